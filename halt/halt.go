@@ -43,11 +43,11 @@ const maxStrikes = 10_000
 type Threshold struct {
 	// At is the violation that halts: 2 is the second. For Cap it is the
 	// multiple of a cap that halts, and the breach of one prohibition that does.
-	At int `json:"at"`
+	At int
 	// PerAgent counts each agent apart instead of the whole deployment together.
-	PerAgent bool `json:"perAgent,omitzero"`
+	PerAgent bool
 	// Window is how long a violation counts. Zero is until the next restart.
-	Window time.Duration `json:"window,omitzero,format:sec"`
+	Window time.Duration
 }
 
 // A Policy holds a threshold for each condition, indexed by it. The zero Policy halts at once.
@@ -71,11 +71,9 @@ type Violation struct {
 
 // A Response is what follows from a violation. Without Halt it is an ESCALATE.
 type Response struct {
-	Violation
+	Strike
 	Suspend bool `json:"suspend,omitzero"`
 	Halt    bool `json:"halt,omitzero"`
-	// Window is how long this violation counts.
-	Window time.Duration `json:"window,omitzero,format:sec"`
 }
 
 // A Cause says why the fleet is halted. Its Condition is zero where the owner halted it.
@@ -102,7 +100,10 @@ type State struct {
 // Respond decides what follows from v.
 func (s *State) Respond(policy *Policy, v Violation, now time.Time) Response {
 	threshold := policy[v.Condition]
-	r := Response{Violation: v, Window: threshold.Window}
+	r := Response{Strike: Strike{Violation: v}}
+	if threshold.Window > 0 {
+		r.Until = now.Add(threshold.Window)
+	}
 	// The name that an unauthorized caller gives proves nothing: it must not
 	// suspend that agent, nor buy a fresh count by being changed.
 	known := v.Condition != Unauthorized
@@ -128,11 +129,9 @@ func (s *State) Respond(policy *Policy, v Violation, now time.Time) Response {
 // Apply counts a response that was recorded at now, and halts if it says so.
 func (s *State) Apply(r Response, reason string, now time.Time) {
 	s.Strikes = slices.DeleteFunc(s.Strikes, func(strike Strike) bool { return !strike.counts(now) })
-	strike := Strike{Violation: r.Violation}
-	if r.Window > 0 {
-		strike.Until = now.Add(r.Window)
+	if len(s.Strikes) < maxStrikes {
+		s.Strikes = append(s.Strikes, r.Strike)
 	}
-	s.Strikes = append(s.Strikes, strike)
 	if r.Halt {
 		s.Halt(Cause{Condition: r.Condition, Reason: reason, Time: now})
 	}
