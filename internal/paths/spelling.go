@@ -3,6 +3,8 @@ package paths
 import (
 	"path"
 	"strings"
+
+	"github.com/vion-runtime/vion/constitution/effect"
 )
 
 // volume returns the Windows drive that p starts with, such as "C:".
@@ -22,8 +24,8 @@ func IsAbs(p string) bool {
 
 // absolute joins name to cwd, with forward slashes. It leaves ".." alone, whose meaning depends on links.
 func absolute(cwd, name string) (full string, ok bool) {
-	if name == "" || strings.IndexByte(name, 0) >= 0 {
-		return name, false
+	if name == "" || strings.Contains(name, unknownStart) {
+		return strings.ReplaceAll(name, unknownStart, ""), false
 	}
 	if volume(name) != "" || strings.HasPrefix(name, `\\`) {
 		return fromWindows(name), true
@@ -161,3 +163,23 @@ func hasSuffixAny(p string, suffixes []string) bool {
 	}
 	return false
 }
+
+// ExpandHome replaces a leading "~" with the home folder. Where that is not
+// known, or is another user's, it returns a path that [Effect] leaves Unresolved.
+func ExpandHome(facts effect.Facts, name string) string {
+	if !strings.HasPrefix(name, "~") {
+		return name
+	}
+	if facts != nil && (len(name) == 1 || name[1] == '/' || name[1] == '\\') {
+		if places := facts.Places(); places != nil && places.Home != "" {
+			return places.Home + name[1:]
+		}
+	}
+	if len(name) > 1 && !isLetter(name[1]) && name[1] != '/' && name[1] != '\\' {
+		return name // such as the lock file ~$report.docx
+	}
+	return unknownStart + name
+}
+
+// unknownStart begins a path whose first part is not known. No real path holds it.
+const unknownStart = "\x00"
