@@ -1,6 +1,12 @@
 package effect
 
-import "github.com/bmatcuk/doublestar/v4"
+import (
+	"path"
+	"slices"
+	"strings"
+
+	"github.com/bmatcuk/doublestar/v4"
+)
 
 // A Match says how well a pattern fits an effect. Prose is not always clear,
 // and what is unclear goes to the owner instead of being guessed.
@@ -21,6 +27,19 @@ type Pattern struct {
 	Not   Marks `json:"not,omitzero"`   // none of these
 	// Targets are globs, of which the effect's target must match one.
 	Targets []string `json:"targets,omitempty"`
+	// Vias are globs for a tool or a program, with or without its subcommand.
+	Vias []string `json:"vias,omitempty"`
+	// Acts are verb classes, of which the effect's must be one. An effect that
+	// was not read from prose has the class that is named after its verb.
+	Acts []string `json:"acts,omitempty"`
+	// Topics must all be met, and none of Without may be.
+	Topics  []Term `json:"topics,omitempty"`
+	Without []Term `json:"without,omitempty"`
+	// Over and UpTo bound the amount. An amount that cannot be compared may match.
+	Over *Money `json:"over,omitempty"`
+	UpTo *Money `json:"upTo,omitempty"`
+	// Loose marks a guess at what was meant: the pattern gives Maybe at best.
+	Loose bool `json:"loose,omitzero"`
 }
 
 // Match judges one effect.
@@ -29,13 +48,68 @@ func (p *Pattern) Match(e *Effect) Match {
 		!e.Marks.Has(p.Marks) || e.Marks&p.Not != 0 {
 		return No
 	}
-	if len(p.Targets) == 0 {
-		return Yes
+	if len(p.Targets) > 0 && !p.hasTarget(e) || len(p.Vias) > 0 && !p.hasVia(e) || len(p.Acts) > 0 && !p.hasAct(e) {
+		return No
 	}
-	for _, glob := range p.Targets {
-		if doublestar.MatchUnvalidated(glob, e.Target) {
-			return Yes
+	match := Yes
+	if len(p.Topics)+len(p.Without) > 0 {
+		match = p.matchTopics(e)
+	}
+	if p.Over != nil || p.UpTo != nil {
+		match = min(match, p.matchAmount(e.Amount))
+	}
+	if p.Loose {
+		return min(match, Maybe)
+	}
+	return match
+}
+
+// MatchAny gives the best match that any of the patterns has for the effect.
+func MatchAny(patterns []Pattern, e *Effect) Match {
+	best := No
+	for i := range patterns {
+		if best = max(best, patterns[i].Match(e)); best == Yes {
+			break
 		}
 	}
-	return No
+	return best
+}
+
+func (p *Pattern) hasTarget(e *Effect) bool {
+	for _, glob := range p.Targets {
+		if doublestar.MatchUnvalidated(glob, e.Target) {
+			return true
+		}
+	}
+	return false
+}
+
+func (p *Pattern) hasVia(e *Effect) bool {
+	program, _, _ := strings.Cut(e.Via, " ")
+	return slices.ContainsFunc(p.Vias, func(glob string) bool {
+		whole, _ := path.Match(glob, e.Via) // a malformed glob matches nothing
+		first, _ := path.Match(glob, program)
+		return whole || first
+	})
+}
+
+func (p *Pattern) hasAct(e *Effect) bool {
+	if len(e.Topics) > 0 {
+		return slices.Contains(p.Acts, e.Topics[0])
+	}
+	return slices.ContainsFunc(p.Acts, func(act string) bool {
+		return isNamed(e.Verb, verbNames, act) || hasWord(e.Via, act)
+	})
+}
+
+func (p *Pattern) matchAmount(amount *Money) Match {
+	for _, bound := range [...]*Money{p.Over, p.UpTo} {
+		if bound != nil && (amount == nil || bound.Currency != "" && bound.Currency != amount.Currency) {
+			return Maybe
+		}
+	}
+	if p.Over != nil && amount.Value.Cmp(p.Over.Value) <= 0 || p.UpTo != nil && amount.Value.Cmp(p.UpTo.Value) > 0 {
+		return No
+	}
+	return Yes
 }
