@@ -113,7 +113,7 @@ func expand(d disk, pattern string) (matches []string, ok bool) {
 		for _, dir := range matches {
 			if budget--; !hasWildcard(part) {
 				resolved, _ := walk(d, "", dir)
-				if _, _, exists := d.stat(clean(join(resolved, unescape(part)))); exists {
+				if _, _, exists := d.stat(Clean(join(resolved, unescape(part)))); exists {
 					next = append(next, join(dir, unescape(part)))
 				}
 			} else {

@@ -49,7 +49,7 @@ func locate(facts effect.Facts, verb effect.Verb, cwd, name string, how How) tar
 		name = path.Clean(name)
 	}
 	full, ok := absolute(cwd, name)
-	t := target{facts: facts, verb: verb, how: how, written: clean(full)}
+	t := target{facts: facts, verb: verb, how: how, written: Clean(full)}
 	t.path = t.written
 	if !ok || facts == nil || len(full) > maxPath || full == "/dev/null" {
 		return t

@@ -70,7 +70,8 @@ func fromPOSIXDrive(p string) string {
 	return p
 }
 
-func clean(p string) string {
+// Clean applies "." and ".." to the text of p, whatever links it holds.
+func Clean(p string) string {
 	if drive := volume(p); drive != "" {
 		return drive + path.Clean("/"+p[2:])
 	}
