@@ -89,6 +89,10 @@ func (s *scanner) giveUp() (token, bool) {
 func (s *scanner) next(before tokens) (token, bool) {
 	rest := s.source[s.at:]
 	switch c := rest[0]; {
+	case s.dialect == mysql && strings.HasPrefix(rest, `\g`): // ends a statement, and takes no file
+		return token{meta, s.take(2)}, true
+	case c == '[' && s.dialect != sqlite && before.at(len(before)-1).in("from", "into", "table", "update", "join", "exists"):
+		return token{broken, s.take(1)}, true
 	case c == '\\', len(before) == 0 && c == '.':
 		return token{meta, s.take(metaLength(rest))}, true
 	case c == '`' && s.dialect == sqlite:

@@ -66,7 +66,7 @@ func Recognises(text string) (ok bool) {
 		second := ts.at(1)
 		switch first := ts.at(0); {
 		case first.is("select"):
-			ok = ok || ts.has("from") && !second.in("the", "a", "all") || len(ts) == 2 && second.class == value
+			ok = ok || ts.has("from") && (!second.in("the", "a", "all") || ts.at(2).in("from", ",")) || len(ts) == 2 && second.class == value
 		case first.in("delete", "insert", "merge", "replace"):
 			ok = ok || second.in("from", "into")
 		case first.is("update"):

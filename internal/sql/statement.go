@@ -182,7 +182,7 @@ func (r *reader) reads(list tokens) {
 		if name == "" {
 			return
 		}
-		if list[0].class == literal { // DuckDB reads a file as a table
+		if list[0].class == literal && r.dialect == postgres { // DuckDB reads a file as a table
 			r.file(effect.Read, name, "select")
 		} else {
 			r.add(effect.Read, name, 0, "select")
