@@ -1,0 +1,108 @@
+package durable
+
+import (
+	"context"
+	"errors"
+	"fmt"
+	"sync"
+	"time"
+
+	"github.com/gofrs/flock"
+)
+
+// ErrBusy means that another process held a lock for the whole wait.
+var ErrBusy = errors.New("another process holds the lock")
+
+// Lock excludes other processes, and other Locks on the same path. The system
+// releases it when its holder dies. One goroutine uses a Lock at a time.
+//
+// It is two files. Whoever is next in line holds the gate while it waits for
+// the lock itself, so a busy holder cannot let go and at once take it again.
+type Lock struct {
+	gate, held *flock.Flock
+
+	mu      sync.Mutex
+	waiting bool       // a goroutine is blocked in the kernel on our behalf
+	result  chan error // where it reports; nil once the caller has given up
+}
+
+// NewLock returns a lock on path and path+".gate", which are made on first use
+// and must not be replaced.
+func NewLock(path string) *Lock {
+	return &Lock{gate: flock.New(path + ".gate"), held: flock.New(path)}
+}
+
+// Acquire takes the lock. It returns ErrBusy after wait, or the error of ctx.
+func (l *Lock) Acquire(ctx context.Context, wait time.Duration) error {
+	result, err := l.request()
+	if result == nil {
+		return err
+	}
+	timer := time.NewTimer(wait)
+	defer timer.Stop()
+	select {
+	case err := <-result:
+		return err
+	case <-ctx.Done():
+		err = ctx.Err()
+	case <-timer.C:
+		err = fmt.Errorf("%s: waited %s: %w", l.held.Path(), wait, ErrBusy)
+	}
+	l.mu.Lock()
+	defer l.mu.Unlock()
+	if !l.waiting { // it arrived just now
+		return <-result
+	}
+	l.result = nil
+	return err
+}
+
+// request takes a free lock at once, or else returns where the outcome will arrive.
+func (l *Lock) request() (<-chan error, error) {
+	l.mu.Lock()
+	defer l.mu.Unlock()
+	// A blocked flock cannot be interrupted, so a wait that was given up is taken over.
+	if !l.waiting {
+		free, err := l.gate.TryLock()
+		if free {
+			free, err = l.held.TryLock()
+			if free || err != nil {
+				return nil, l.leaveGate(err)
+			}
+		}
+		if err != nil {
+			return nil, err
+		}
+		l.waiting = true
+		go l.await()
+	}
+	l.result = make(chan error, 1)
+	return l.result, nil
+}
+
+func (l *Lock) await() {
+	err := l.gate.Lock()
+	if err == nil {
+		err = l.leaveGate(l.held.Lock())
+	}
+	l.mu.Lock()
+	defer l.mu.Unlock()
+	l.waiting = false
+	if l.result != nil {
+		l.result <- err
+	} else {
+		l.Release()
+	}
+}
+
+func (l *Lock) leaveGate(err error) error {
+	if err = errors.Join(err, l.gate.Unlock()); err != nil {
+		l.Release()
+	}
+	return err
+}
+
+// Release gives up a lock that Acquire took.
+func (l *Lock) Release() {
+	_ = l.held.Unlock() // fails only on a bad descriptor, which holds no lock
+}
