@@ -205,7 +205,15 @@ func (t *target) reach(filter matcher) (marks effect.Marks) {
 		found, _ := t.facts.Glob(escape(file))
 		return len(found) > 0
 	}
+	selectsInside := func(dir string) bool {
+		if !within(dir, t.path) {
+			return false
+		}
+		files, ok := t.facts.Glob(join(escape(dir), "*"))
+		return !ok || slices.ContainsFunc(files, selects)
+	}
 	if slices.ContainsFunc(slices.Concat(t.places.Law, t.places.State, t.places.Keys), selects) ||
+		slices.ContainsFunc(t.places.State, selectsInside) ||
 		slices.ContainsFunc(hookPaths(t.places), func(file string) bool { return selects(file) && exists(file) }) {
 		marks |= effect.Enclosing
 	}

@@ -62,6 +62,13 @@ func TestLinks(t *testing.T) {
 	check(t, "delete-r law = workspace bulk enclosing\nwrite later/x = outside", effectsOn(facts, app))
 }
 
+func TestANameFilterReachesTheState(t *testing.T) {
+	facts, _, app := scratch(t)
+	write(t, app+"/.vion/snapshot", "")
+	assert.Equal(t, effect.Workspace|effect.Enclosing, marksOf(Under(facts, effect.Delete, app, ".", []string{"snap*"})...))
+	assert.Equal(t, effect.Workspace, marksOf(Under(facts, effect.Delete, app, ".", []string{"*.pyc"})...))
+}
+
 func TestSpellingsAgree(t *testing.T) {
 	facts, home, app := scratch(t)
 	detours := []string{"./", ".//", "src/../", "here/", "src/up/", "out/../app/", "missing/../", "../app/"}
