@@ -64,7 +64,7 @@ func ScanBack(path string, fn func(Entry) error) (end Position, err error) {
 		hash := hasher.Leaf(line)
 		switch {
 		case parseErr != nil && later == 0:
-			return end, lastLineFault(f, size, parseErr)
+			return end, firstFault(f, size, parseErr)
 		case parseErr != nil:
 			return end, damaged(max(later-1, 1), "%v", parseErr)
 		case later == 0:
@@ -91,8 +91,8 @@ func ScanBack(path string, fn func(Entry) error) (end Position, err error) {
 	return end, nil
 }
 
-// lastLineFault numbers a last line that does not give its own number.
-func lastLineFault(r io.ReaderAt, size int64, cause error) error {
+// firstFault reads from the start, to number a line that does not give its own number.
+func firstFault(r io.ReaderAt, size int64, cause error) error {
 	var p Position
 	if err := walk(r, &p, size, func(Entry) error { return nil }); err != nil {
 		return err
