@@ -66,6 +66,12 @@ func (l *Ledger) catchUp() error {
 	err := l.fold(l.usableSize(), anchors)
 	if err == nil {
 		l.floor = l.chain.mark()
+	} else if damageIn(err) != nil && l.chain.Seq > 0 {
+		// An edit that lengthened an older line looks like a bad new one.
+		if intact, _ := endsAt(l.store, l.chain.Position); !intact {
+			l.suspect = true
+			return cmp.Or(new(chain).extend(l.store, size, anchors, nil), err)
+		}
 	}
 	return err
 }
