@@ -58,7 +58,7 @@ func (b *Batch) run(fn func(*Batch) error) (spoiled bool, err error) {
 		}
 	}()
 	if err = fn(b); err == nil && len(b.memo) > 0 {
-		b.fail(errors.New("an id was given to Remember, but no entry followed to carry it"))
+		err = b.fail(errors.New("an id was given to Remember, but no entry followed to carry it"))
 	}
 	return b.err != nil || err != nil && len(b.lines) > size, cmp.Or(err, b.err)
 }

@@ -5,6 +5,7 @@ import (
 	"fmt"
 	"io"
 	"os"
+	"strconv"
 	"sync"
 	"testing"
 
@@ -12,6 +13,8 @@ import (
 
 	"github.com/vion-runtime/vion/internal/durable"
 )
+
+var padding = fmt.Appendf(nil, `"pad":"%0236d"`, 0)
 
 func BenchmarkBareSync(b *testing.B) {
 	f, err := os.Create(b.TempDir() + "/bare")
@@ -27,12 +30,21 @@ func BenchmarkDo(b *testing.B) {
 	for _, callers := range []int{1, 64} {
 		b.Run(fmt.Sprint(callers), func(b *testing.B) {
 			_, h := create(b, 0)
+			add := func(batch *Batch) error {
+				id := strconv.FormatUint(batch.Next(), 10)
+				_, _, err := batch.Seen(id)
+				batch.Remember(id, Memo{})
+				_, _ = batch.Append("note", padding) // Do reports it
+				return err
+			}
 			b.ResetTimer()
 			var wg sync.WaitGroup
 			for range callers {
 				wg.Go(func() {
 					for range b.N/callers + 1 {
-						h.fill(b, 1)
+						if err := h.Do(ctx, add); err != nil {
+							b.Error(err)
+						}
 					}
 				})
 			}
@@ -42,9 +54,33 @@ func BenchmarkDo(b *testing.B) {
 }
 
 func BenchmarkLargeBatches(b *testing.B) {
-	_, h := create(b, 0)
-	b.ResetTimer()
-	h.fill(b, b.N)
+	b.Run("ids", func(b *testing.B) {
+		_, h := create(b, 0)
+		b.ResetTimer()
+		h.fill(b, b.N)
+	})
+	b.Run("plain", func(b *testing.B) {
+		_, h := create(b, 0)
+		b.ResetTimer()
+		for left := b.N; left > 0; left -= 4096 {
+			require.NoError(b, h.Do(ctx, func(batch *Batch) error {
+				for range min(left, 4096) {
+					_, _ = batch.Append("note", padding) // Do reports it
+				}
+				return nil
+			}))
+		}
+	})
+	b.Run("bare", func(b *testing.B) {
+		f, err := os.Create(b.TempDir() + "/bare")
+		require.NoError(b, err)
+		defer f.Close()
+		lines := make([]byte, 4096*450)
+		for left := b.N; left > 0; left -= 4096 {
+			_, _ = f.Write(lines[:450*min(left, 4096)])
+			require.NoError(b, durable.SyncData(f))
+		}
+	})
 }
 
 func BenchmarkBySize(b *testing.B) {

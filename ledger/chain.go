@@ -6,6 +6,7 @@ import (
 	"io"
 	"math"
 	"slices"
+	"time"
 
 	"github.com/go-json-experiment/json"
 
@@ -23,6 +24,8 @@ type header struct {
 	// Only in a ledger that Salvage began:
 	Follows  string `json:"follows,omitempty"`  // the origin of the damaged one
 	Evidence string `json:"evidence,omitempty"` // where that lies, relative to Dir
+
+	begun time.Time // set by readHeader
 }
 
 func parseHeader(e Entry) (h header, err error) {
@@ -42,6 +45,7 @@ func parseHeader(e Entry) (h header, err error) {
 func readHeader(r io.ReaderAt, size int64) (h header) {
 	_ = walk(r, new(Position), min(size, readSize), func(e Entry) error {
 		h, _ = parseHeader(e)
+		h.begun = e.Time
 		return ErrStop
 	})
 	return h

@@ -17,18 +17,27 @@ import (
 // witnesses are the side files that speak of one particular chain.
 var witnesses = [...]string{headFile, snapshotFile, checkpointFile, signedFile, unsyncedFile}
 
+// anyWitness returns the path of a witness that is there, or "".
+func (s *side) anyWitness() string {
+	for _, name := range witnesses {
+		if _, err := os.Lstat(s.path(name)); err == nil {
+			return s.path(name)
+		}
+	}
+	return ""
+}
+
 // Create makes a ledger of a header and what first, which may be nil, appends.
-// The file appears whole or not at all. Where there is a ledger, or Dir shows
-// that there was one, the error wraps fs.ErrExist.
+// The file appears whole or not at all, and the state is then folded from it.
+// Where there is a ledger, or Dir shows that there was one, the error wraps
+// fs.ErrExist.
 func Create(o Options, s State, first func(*Batch) error) (*Ledger, error) {
 	return begin(context.Background(), o, s, func(l *Ledger) error {
 		if _, err := os.Lstat(o.Path); err == nil {
 			return fmt.Errorf("there is a ledger at %s: %w", o.Path, fs.ErrExist)
 		}
-		for _, name := range witnesses {
-			if _, err := os.Lstat(l.side.path(name)); err == nil {
-				return fmt.Errorf("%s is left from a ledger that is now missing; recover that one: %w", l.side.path(name), fs.ErrExist)
-			}
+		if left := l.side.anyWitness(); left != "" {
+			return fmt.Errorf("%s is left from a ledger that is now missing; recover that one: %w", left, fs.ErrExist)
 		}
 		s.Reset()
 		err := l.compose(func(b *Batch) error {

@@ -86,10 +86,8 @@ func (l *Ledger) recovered() bool {
 		return false
 	}
 	// An older ledger put back in place was not begun after what we know.
-	var first Position
-	_ = walk(l.store, &first, l.opened.size, func(Entry) error { return ErrStop })
 	_, err := os.Stat(l.side.path(h.Evidence))
-	return err == nil && (h.Follows == l.floor.origin || first.Time.After(l.floor.Time))
+	return err == nil && (h.Follows == l.floor.origin || h.begun.After(l.floor.Time))
 }
 
 // load starts the fold afresh, from the snapshot if there is a good one, and

@@ -92,6 +92,20 @@ func TestWaitsAreBounded(t *testing.T) {
 	h.requireSum(t, 0)
 }
 
+func TestLinesUpToTheLimitAreReadBack(t *testing.T) {
+	o, h := create(t, 0)
+	fields := []byte(`"text":"` + strings.Repeat("x", MaxLine) + `"`)
+	law := func(b *Batch) error {
+		_, err := b.Append("law", fields)
+		return err
+	}
+	require.ErrorIs(t, h.Do(ctx, law), errTooLong)
+	fields = append(fields[:MaxLine-300], '"')
+	require.NoError(t, h.Do(ctx, law))
+	require.NoError(t, open(t, o).add(1))
+	assert.EqualValues(t, 3, verified(t, o).Entries)
+}
+
 func TestRefusalsAreNotDamage(t *testing.T) {
 	o, h := create(t, 0)
 	require.NoError(t, h.Do(ctx, func(b *Batch) error {

@@ -18,13 +18,22 @@ type lineReader struct {
 	rest    []byte
 }
 
+// buffered returns the next line if it has been read already.
+func (s *lineReader) buffered() ([]byte, bool) {
+	i := bytes.IndexByte(s.rest, '\n')
+	if i < 0 {
+		return nil, false
+	}
+	line := s.rest[:i:i]
+	s.rest, s.at = s.rest[i+1:], s.at+int64(i+1)
+	return line, true
+}
+
 // next returns a line without its newline, valid until the next call, or io.EOF
 // where no whole line is left.
 func (s *lineReader) next() ([]byte, error) {
 	for {
-		if i := bytes.IndexByte(s.rest, '\n'); i >= 0 {
-			line := s.rest[:i:i]
-			s.rest, s.at = s.rest[i+1:], s.at+int64(i+1)
+		if line, ok := s.buffered(); ok {
 			return line, nil
 		}
 		if len(s.rest) > MaxLine {

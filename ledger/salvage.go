@@ -45,7 +45,7 @@ type Salvaged struct {
 // processes turn to the new file by themselves.
 //
 // A crash leaves either the old ledger or the whole new one. With neither a file
-// nor a snapshot to start from, it returns ErrMissing.
+// nor a side file to show that there was one, it returns ErrMissing.
 func Salvage(ctx context.Context, o Options, s State, r Recovery) (*Ledger, error) {
 	return begin(ctx, o, s, func(l *Ledger) error {
 		found, err := l.salvageFold()
@@ -91,8 +91,8 @@ func (l *Ledger) salvageFold() (found Salvaged, err error) {
 	switch {
 	case err != nil:
 		return found, err
-	case missing != nil && l.chain.Seq == 0:
-		return found, fmt.Errorf("%w, and no snapshot of it can be read", missing)
+	case missing != nil && l.side.anyWitness() == "":
+		return found, missing
 	case missing != nil:
 		found.Damage = damageIn(damaged(1, causeDeleted))
 	default:

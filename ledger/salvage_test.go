@@ -84,6 +84,28 @@ func TestDamageIsNoticedAndSalvaged(t *testing.T) {
 	}
 }
 
+func TestSalvageWithoutTheKey(t *testing.T) {
+	o, h := create(t, 5)
+	checkpoint(t, h)
+	require.NoError(t, h.Close())
+	edit(t, o.Path, 4)
+	o.Key = nil
+	key, _ := NewKey("new")
+	var later []uint64
+	s := new(tally)
+	l, err := Salvage(ctx, o, s, Recovery{
+		Key:   key,
+		Later: func(e Entry) error { later = append(later, e.Seq); return nil },
+		First: func(b *Batch, _ Salvaged) error { return handle{tally: s}.adding(s.sum)(b) },
+	})
+	require.NoError(t, err)
+	defer l.Close()
+	assert.Equal(t, []uint64{4, 5, 6}, later)
+	handle{l, s}.requireSum(t, 2)
+	checkpoint(t, handle{l, s})
+	assert.Equal(t, key.Verifier(), verified(t, o).Verifier)
+}
+
 func TestARestoredFileIsTakenUpAgain(t *testing.T) {
 	o, h := create(t, 3)
 	good := read(t, o.Path)

@@ -6,6 +6,7 @@ import (
 	"path/filepath"
 	"slices"
 	"strings"
+	"sync"
 	"testing"
 
 	"github.com/stretchr/testify/assert"
@@ -48,6 +49,27 @@ func TestEveryChangeUnderACheckpointIsCaught(t *testing.T) {
 			requireDamage(t, checkBytes(bytes.Join(swapped, nil), signed), j+1, "moved")
 		}
 	}
+}
+
+func TestVerifyWhileOthersAppend(t *testing.T) {
+	o, h := create(t, 0)
+	h.fill(t, 10000)
+	var writer sync.WaitGroup
+	writer.Go(func() {
+		for range 200 {
+			assert.NoError(t, h.add(1))
+		}
+	})
+	for range 5 {
+		assert.GreaterOrEqual(t, verified(t, o).Entries, uint64(10001))
+	}
+	writer.Wait()
+	edit(t, o.Path, 7777)
+	var done, total int64
+	report, err := Verify(ctx, VerifyOptions{Path: o.Path, Progress: func(d, t int64) { done, total = d, t }})
+	requireDamage(t, err, 7777, "edited")
+	assert.EqualValues(t, 7776, report.Entries)
+	assert.True(t, 0 < done && done < total)
 }
 
 func TestForksAndWrongKeys(t *testing.T) {

@@ -28,34 +28,40 @@ const (
 // chain, moves p past it and calls fn. An edit shows only in the next line's
 // link, so fn may have been given the entry that the error then names.
 func walk(r io.ReaderAt, p *Position, end int64, fn func(Entry) error) error {
-	lines := lineReader{r: r, at: p.Offset, end: end}
-	var hasher merkle.Hasher
+	if p.Offset >= end {
+		return nil
+	}
+	reader := newLeafReader(r, p.Offset, end)
+	defer reader.close()
 	var parser parser
 	for {
-		line, err := lines.next()
+		leaves, err := reader.next()
 		switch {
-		case err == nil:
 		case errors.Is(err, io.EOF):
 			return nil
 		case errors.Is(err, errTooLong):
 			return damaged(p.Seq+1, "%v", err)
-		default:
-			return err
-		}
-		e, err := parser.parse(line)
-		switch {
 		case err != nil:
-			return damaged(p.Seq+1, "%v", err)
-		case e.Seq != p.Seq+1:
-			return misplaced(p, e)
-		case agreement(line, &p.Hash) != hashWidth:
-			return brokenLink(p, line, &lines)
-		case e.Time.Before(p.Time):
-			return damaged(e.Seq, "it was edited: its time is before that of the entry before")
-		}
-		*p = Position{Seq: e.Seq, Time: e.Time, Offset: lines.at, Hash: hasher.Leaf(line)}
-		if err := fn(e); err != nil {
 			return err
+		}
+		for i := range leaves {
+			line := leaves[i].line
+			after := p.Offset + int64(len(line)+1)
+			e, err := parser.parse(line)
+			switch {
+			case err != nil:
+				return damaged(p.Seq+1, "%v", err)
+			case e.Seq != p.Seq+1:
+				return misplaced(p, e)
+			case agreement(line, &p.Hash) != hashWidth:
+				return brokenLink(p, line, &lineReader{r: r, at: after, end: end})
+			case e.Time.Before(p.Time):
+				return damaged(e.Seq, "it was edited: its time is before that of the entry before")
+			}
+			*p = Position{Seq: e.Seq, Time: e.Time, Offset: after, Hash: leaves[i].hash}
+			if err := fn(e); err != nil {
+				return err
+			}
 		}
 	}
 }

@@ -4,7 +4,9 @@ import (
 	"context"
 	"errors"
 	"fmt"
+	"os"
 	"sync"
+	"syscall"
 	"time"
 
 	"github.com/gofrs/flock"
@@ -17,19 +19,26 @@ var ErrBusy = errors.New("another process holds the lock")
 // releases it when its holder dies. One goroutine uses a Lock at a time.
 //
 // It is two files. Whoever is next in line holds the gate while it waits for
-// the lock itself, so a busy holder cannot let go and at once take it again.
+// the lock itself, so a busy holder cannot keep letting go and taking it again.
 type Lock struct {
 	gate, held *flock.Flock
+	passed     time.Time // when we last came through the gate
 
 	mu      sync.Mutex
 	waiting bool       // a goroutine is blocked in the kernel on our behalf
 	result  chan error // where it reports; nil once the caller has given up
 }
 
+// turnLength is how long after passing the gate a holder may go round it, which
+// halves the cost of a lock that is taken again and again.
+const turnLength = 2 * time.Millisecond
+
 // NewLock returns a lock on path and path+".gate", which are made on first use
 // and must not be replaced.
 func NewLock(path string) *Lock {
-	return &Lock{gate: flock.New(path + ".gate"), held: flock.New(path)}
+	// O_NONBLOCK means nothing to flock, and spares package os four calls on each open.
+	flag := flock.SetFlag(os.O_CREATE | os.O_RDONLY | syscall.O_NONBLOCK)
+	return &Lock{gate: flock.New(path+".gate", flag), held: flock.New(path, flag)}
 }
 
 // Acquire takes the lock. It returns ErrBusy after wait, or the error of ctx.
@@ -63,6 +72,11 @@ func (l *Lock) request() (<-chan error, error) {
 	defer l.mu.Unlock()
 	// A blocked flock cannot be interrupted, so a wait that was given up is taken over.
 	if !l.waiting {
+		if time.Since(l.passed) < turnLength {
+			if free, err := l.held.TryLock(); free || err != nil {
+				return nil, err
+			}
+		}
 		free, err := l.gate.TryLock()
 		if free {
 			free, err = l.held.TryLock()
@@ -96,6 +110,7 @@ func (l *Lock) await() {
 }
 
 func (l *Lock) leaveGate(err error) error {
+	l.passed = time.Now()
 	if err = errors.Join(err, l.gate.Unlock()); err != nil {
 		l.Release()
 	}

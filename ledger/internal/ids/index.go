@@ -94,6 +94,7 @@ func search(records []byte, k Key) (Value, bool) {
 type Index struct {
 	dir    string
 	recent map[Key]Value
+	oldest Value    // nothing in recent is older
 	inline []byte   // sorted records
 	tables []*table // newest first
 	prune  int      // the size of recent at which to drop what has expired
@@ -110,9 +111,12 @@ func New(dir string) *Index { return &Index{dir: dir, recent: map[Key]Value{}, p
 
 // Add remembers the id of an entry, in place of any earlier value.
 func (x *Index) Add(k Key, v Value) {
+	if len(x.recent) == 0 {
+		x.oldest = v
+	}
 	x.recent[k] = v
 	x.latest = v.Time
-	if len(x.recent) >= x.prune {
+	if len(x.recent) >= x.prune && !x.live(x.oldest, x.now) {
 		maps.DeleteFunc(x.recent, func(_ Key, v Value) bool { return !x.live(v, x.now) })
 		x.prune = max(Step, 2*len(x.recent))
 	}
@@ -226,7 +230,7 @@ func (x *Index) settle(s *wire.Sealer) error {
 		tables = append([]*table{t}, tables...)
 	}
 	x.replace(inline, tables)
-	x.recent = map[Key]Value{}
+	x.recent = make(map[Key]Value, len(fresh))
 	return nil
 }
 
@@ -248,12 +252,14 @@ func (x *Index) Adopt(base *Index) {
 		}
 	}
 	x.replace(base.inline, base.tables)
-	for k, v := range x.recent {
-		if v.Seq > base.seq {
-			base.recent[k] = v
+	if base.seq >= x.oldest.Seq {
+		maps.DeleteFunc(x.recent, func(_ Key, v Value) bool { return v.Seq <= base.seq })
+	}
+	for k, v := range base.recent {
+		if _, newer := x.recent[k]; !newer {
+			x.recent[k], x.oldest = v, base.oldest
 		}
 	}
-	x.recent = base.recent
 }
 
 // Intact reports whether every table is still in the folder.
