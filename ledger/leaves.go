@@ -43,7 +43,10 @@ func newLeafReader(r io.ReaderAt, at, end int64) *leafReader {
 			defer close(s.full)
 			for b := range s.free {
 				s.fill(b)
-				s.full <- b
+				last := b.err != nil
+				if s.full <- b; last {
+					return
+				}
 			}
 		}()
 	}
@@ -62,7 +65,8 @@ func (s *leafReader) fill(b *block) {
 	b.buf, b.err = s.lines.buf, err
 }
 
-// next returns some leaves, valid until the next call, or an error of lineReader.
+// next returns some leaves, valid until the next call, or an error of lineReader,
+// after which it must not be called again.
 func (s *leafReader) next() ([]leaf, error) {
 	if s.free == nil {
 		s.fill(s.current)

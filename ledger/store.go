@@ -13,8 +13,8 @@ import (
 	"github.com/vion-runtime/vion/internal/durable"
 )
 
-// A store keeps the bytes of the ledger. Every method but Stat is called by one
-// goroutine at a time, and those that write are called under the lock.
+// A store keeps the bytes of the ledger. Every method but Stat and ReadAt is
+// called by one goroutine at a time, and those that write are called under the lock.
 type store interface {
 	// Lock excludes every other writer until Unlock, or returns ErrBusy after wait.
 	Lock(ctx context.Context, wait time.Duration) error

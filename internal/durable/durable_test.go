@@ -5,6 +5,8 @@ import (
 	"io"
 	"os"
 	"path/filepath"
+	"sync"
+	"sync/atomic"
 	"testing"
 	"testing/iotest"
 	"time"
@@ -37,5 +39,29 @@ func TestAWaitThatWasGivenUpHoldsNothing(t *testing.T) {
 	for _, l := range []*Lock{holder, waiter} {
 		require.NoError(t, l.Acquire(ctx, time.Minute))
 		l.Release()
+	}
+}
+
+func TestABusyHolderStarvesNobody(t *testing.T) {
+	ctx, stop := context.WithCancel(context.Background())
+	path := filepath.Join(t.TempDir(), "lock")
+	busy, waiter := NewLock(path), NewLock(path)
+	var holders atomic.Int32
+	var wg sync.WaitGroup
+	defer wg.Wait()
+	defer stop()
+	wg.Go(func() {
+		for ctx.Err() == nil && busy.Acquire(context.Background(), time.Minute) == nil {
+			holders.Add(1)
+			time.Sleep(100 * time.Microsecond)
+			holders.Add(-1)
+			busy.Release()
+		}
+	})
+	for range 20 {
+		time.Sleep(time.Millisecond)
+		require.NoError(t, waiter.Acquire(ctx, 5*time.Second))
+		require.Zero(t, holders.Load())
+		waiter.Release()
 	}
 }
