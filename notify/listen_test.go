@@ -363,3 +363,24 @@ func TestDiscoverWaitsForTheCode(t *testing.T) {
 	_, _, err = Discover(t.Context(), dir, c, "other")
 	assert.ErrorContains(t, err, "@BotFather")
 }
+
+type commandHandler struct {
+	*recorder
+	got chan Command
+}
+
+func (h commandHandler) Command(_ context.Context, c Command) Message {
+	h.got <- c
+	return Message{}
+}
+
+func TestAWaitingCommandKeepsTheTimeItWasWritten(t *testing.T) {
+	t.Parallel()
+	s, h := telegramtest.New(t), commandHandler{newRecorder(), make(chan Command, 1)}
+	written := time.Now().Add(-5 * time.Hour).Unix()
+	s.SayIn(owner, owner, "/restart", map[string]any{"date": written})
+	listen(t, t.TempDir(), config(s, "shop"), h)
+	c := <-h.got
+	assert.Equal(t, written, c.Sent.Unix())
+	assert.Equal(t, owner, c.User)
+}
