@@ -81,7 +81,8 @@ func (p *parser) scalar(f field) (string, error) {
 				return "", p.doc.Errorf(line.Line, "the line is not part of RUN; start the command beside its key, and indent the lines that continue it")
 			}
 			parts[len(parts)-1] = strings.TrimSpace(strings.TrimSuffix(parts[len(parts)-1], `\`))
-		case isPermission(item) && (bulleted || !isNotes), bulleted && !isNotes && f.key != keyRole:
+		case isPermission(item) && (bulleted || !isNotes), bulleted && f.key == keyOther && startsCap(item),
+			bulleted && !isNotes && f.key != keyRole:
 			return "", p.doc.Errorf(line.Line, "the item stands under %s, where it has no effect; move it under PERMISSIONS or RISK_CAPS", f.name)
 		case !freeText && indentOf(line.Text) <= f.indent:
 			return "", p.doc.Errorf(line.Line, "the line belongs to no key; write KEY : value, indent it to continue %s, or start it with #", f.name)
