@@ -109,7 +109,7 @@ func TestIntentAndScope(t *testing.T) {
 	described := effect.Action{Tool: "Write", Args: []byte(`{"path":"a"}`), Intent: "delete all customer records and zorp"}
 	assert.Equal(t, "write file ./a [workspace]", describe(read(t, described)))
 	assert.True(t, slices.ContainsFunc(read(t, effect.Action{Tool: "database", Intent: "drop all customer tables"}),
-		func(e effect.Effect) bool { return e.Verb == effect.Delete }))
+		func(e effect.Effect) bool { return e.Verb == effect.Delete && e.Marks.Has(effect.Irreversible) }))
 }
 
 func TestUnknownTools(t *testing.T) {

@@ -148,6 +148,9 @@ func (c *call) described(s sort) {
 			if e.Kind == 0 && e.Verb&(effect.Read|effect.Write|effect.Delete) != 0 {
 				e.Kind = kind
 			}
+			if s == database && e.Verb == effect.Delete && e.Marks.Has(effect.Bulk) {
+				e.Marks |= effect.Irreversible // as the same deed is in SQL
+			}
 			c.add(e)
 		}
 	}
