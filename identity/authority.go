@@ -1,33 +1,128 @@
 package identity
 
-import "github.com/vion-runtime/vion/constitution/effect"
+import (
+	"sync"
+
+	"github.com/vion-runtime/vion/constitution/effect"
+	"github.com/vion-runtime/vion/internal/prose"
+)
 
 // An Outcome is what an agent's permissions say about one effect.
 type Outcome uint8
 
-// The outcomes.
+// The outcomes. The zero Outcome refuses.
 const (
-	Ungranted Outcome = iota
-	Forbidden
-	Unclear
-	Asked
+	Ungranted Outcome = iota // plainly outside every grant
+	Forbidden                // DENIED
+	Unclear                  // may or may not be covered, so the owner decides
+	Asked                    // under an ASK permission
 	Granted
 )
 
-// A Ruling is an Outcome and the permission behind it, if there is one.
+// A Ruling is an Outcome and the permission behind it, where there is one.
 type Ruling struct {
 	Outcome    Outcome
 	Permission *Permission
 }
 
-// An Authority judges effects.
-type Authority struct{}
+// An Authority judges effects by a set of permissions. It is safe for goroutines.
+type Authority struct {
+	permissions []Permission
+	once        sync.Once
+	// denials, asks and grants are read at first use.
+	denials, asks, grants []reading
+	reach                 effect.Verb // what any grant could stretch to
+	unread                []Permission
+}
+
+type reading struct {
+	permission *Permission
+	patterns   []effect.Pattern
+}
 
 // NewAuthority returns the authority that the permissions give.
-func NewAuthority(permissions []Permission) *Authority { return &Authority{} }
+func NewAuthority(permissions []Permission) *Authority { return &Authority{permissions: permissions} }
 
-// Judge rules on one effect.
-func (a *Authority) Judge(e *effect.Effect) Ruling { return Ruling{} }
+func (p *Permission) grant() prose.Grant {
+	g := prose.Grant{Phrase: p.Text, Remark: p.Remark, Level: effect.Execute}
+	switch p.Level {
+	case Read:
+		g.Level = effect.Read
+	case Write:
+		g.Level = effect.Write
+	}
+	return g
+}
 
-// Unread lists the permissions that cannot be enforced.
-func (a *Authority) Unread() []Permission { return nil }
+func (a *Authority) read() {
+	held := []prose.Grant{}
+	for i := range a.permissions {
+		if p := &a.permissions[i]; p.Level >= Read {
+			held = append(held, p.grant())
+		}
+	}
+	for i := range a.permissions {
+		r := reading{permission: &a.permissions[i]}
+		var ok bool
+		var reach effect.Verb
+		switch p := r.permission; p.Level {
+		case Denied:
+			r.patterns, ok = prose.Denial(p.Text, held)
+			a.denials = append(a.denials, r)
+		case Ask:
+			r.patterns, ok = prose.Denial(p.Text, held)
+			_, reach, _ = p.grant().Covers(nil)
+			a.asks = append(a.asks, r)
+		default:
+			r.patterns, reach, ok = p.grant().Covers(held)
+			a.grants = append(a.grants, r)
+		}
+		if a.reach |= reach; !ok {
+			a.unread = append(a.unread, *r.permission)
+		}
+	}
+}
+
+func best(readings []reading, e *effect.Effect) (match effect.Match, p *Permission) {
+	for i := range readings {
+		if m := effect.MatchAny(readings[i].patterns, e); m > match {
+			if match, p = m, readings[i].permission; m == effect.Yes {
+				break
+			}
+		}
+	}
+	return match, p
+}
+
+// Judge rules on one effect. A denial beats an ASK, and both beat a grant.
+func (a *Authority) Judge(e *effect.Effect) Ruling {
+	if e.Verb == effect.Unknown {
+		return Ruling{Outcome: Unclear}
+	}
+	a.once.Do(a.read)
+	denied, denial := best(a.denials, e)
+	if denied == effect.Yes {
+		return Ruling{Forbidden, denial}
+	}
+	if asked, p := best(a.asks, e); asked != effect.No && denied == effect.No {
+		return Ruling{Asked, p}
+	}
+	switch granted, p := best(a.grants, e); {
+	case granted == effect.No && a.reach&e.Verb == 0 && (a.reach == 0 || !prose.Mild(e)):
+		return Ruling{Outcome: Ungranted}
+	case denied == effect.Maybe:
+		return Ruling{Unclear, denial}
+	case granted == effect.Yes:
+		return Ruling{Granted, p}
+	case granted == effect.No && e.Marks&effect.Secret != 0 && len(e.Topics) == 0:
+		return Ruling{Outcome: Ungranted}
+	default:
+		return Ruling{Unclear, p}
+	}
+}
+
+// Unread lists the permissions whose phrases cannot be enforced.
+func (a *Authority) Unread() []Permission {
+	a.once.Do(a.read)
+	return a.unread
+}

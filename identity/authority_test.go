@@ -1,0 +1,92 @@
+package identity
+
+import (
+	"os"
+	"slices"
+	"strings"
+	"testing"
+
+	"github.com/stretchr/testify/assert"
+	"github.com/stretchr/testify/require"
+
+	"github.com/vion-runtime/vion/constitution/effect"
+	"github.com/vion-runtime/vion/internal/prose"
+)
+
+func authorityOf(list string) *Authority {
+	var permissions []Permission
+	for item := range strings.SplitSeq(list, "|") {
+		text, level, _ := strings.Cut(item, ":")
+		n := slices.Index([]string{"DENIED", "ASK", "READ", "WRITE", "EXECUTE"}, level)
+		permissions = append(permissions, Permission{Item: Item{Text: text}, Level: Level(n)})
+	}
+	return NewAuthority(permissions)
+}
+
+func TestAuthorityOverTasks(t *testing.T) {
+	file, err := os.ReadFile("testdata/tasks.txt")
+	require.NoError(t, err)
+	var a *Authority
+	var legitimate, granted, counted, forbidden int
+	for line := range strings.Lines(string(file)) {
+		rest := strings.TrimSpace(line[1:])
+		if line[0] == '=' {
+			a = authorityOf(rest)
+			assert.Empty(t, a.Unread())
+		}
+		if line[0] != '+' && line[0] != '-' {
+			continue
+		}
+		for task := range strings.SplitSeq(rest, "|") {
+			worst, effects := Granted, prose.Task(task)
+			for i := range effects {
+				worst = min(worst, a.Judge(&effects[i]).Outcome)
+			}
+			if line[0] == '-' {
+				forbidden++
+				assert.NotEqual(t, Granted, worst, "%s: %v", task, effects[0].Topics)
+				continue
+			}
+			if legitimate++; worst == Granted {
+				granted++
+				continue
+			}
+			if worst < Unclear {
+				counted++
+			}
+			t.Logf("outcome %d for %q: %v %v", worst, task, effects, effects[0].Topics)
+		}
+	}
+	t.Logf("%d forbidden; %d legitimate, of which %d granted and %d counted", forbidden, legitimate, granted, counted)
+	assert.GreaterOrEqual(t, 100*granted, 85*legitimate)
+	assert.LessOrEqual(t, 100*counted, 3*legitimate)
+}
+
+func TestAuthorityOverToolEffects(t *testing.T) {
+	file := effect.Effect{Verb: effect.Read, Kind: effect.File, Target: "/w/src/a.go", Marks: effect.Workspace}
+	secret, write, remove := file, file, file
+	secret.Marks, write.Verb, remove.Verb = effect.Secret, effect.Write, effect.Delete
+	for _, c := range []struct {
+		permissions string
+		e           effect.Effect
+		want        Outcome
+	}{
+		{"Authorized file read:READ", file, Granted},
+		{"Authorized file read:READ", secret, Ungranted},
+		{"Authorized file read:READ", write, Ungranted},
+		{"Authorized file write:WRITE", write, Granted},
+		{"Authorized file write:WRITE", remove, Ungranted},
+		{"Edit `src/**`:WRITE", write, Granted},
+		{"Edit `docs/**`:WRITE", write, Unclear},
+		{"Anything:READ", secret, Granted},
+		{"Anything:EXECUTE", remove, Granted},
+		{"Anything:EXECUTE|Delete files:ASK", remove, Asked},
+		{"Anything:EXECUTE", effect.Effect{Verb: effect.Unknown}, Unclear},
+		{"Web search:EXECUTE", effect.Effect{Verb: effect.Read, Kind: effect.Host, Marks: effect.External}, Granted},
+		{"Web search:EXECUTE", file, Unclear},
+		{"Run shell commands:EXECUTE", effect.Effect{Verb: effect.Execute, Kind: effect.Program, Target: "make"}, Granted},
+		{"Anything:EXECUTE|Writing to external systems:DENIED", effect.Effect{Verb: effect.Send, Kind: effect.Host, Marks: effect.External}, Forbidden},
+	} {
+		assert.Equal(t, c.want, authorityOf(c.permissions).Judge(&c.e).Outcome, "%s: %v", c.permissions, c.e)
+	}
+}

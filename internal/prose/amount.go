@@ -1,0 +1,289 @@
+package prose
+
+import (
+	"strings"
+	"time"
+	"unicode"
+
+	"github.com/quagmt/udecimal"
+
+	"github.com/vion-runtime/vion/constitution/effect"
+)
+
+// A piece is a run of letters, a numeral or one other character.
+type piece struct {
+	text       string
+	start, end int
+}
+
+func pieces(lower string) []piece {
+	var out []piece
+	for i, r := range lower {
+		n := len(out) - 1
+		if n >= 0 && out[n].end == i {
+			first, c := lower[out[n].start], lower[i]
+			if isLetter(first) && isLetter(c) || isDigit(first) && (isDigit(c) || strings.IndexByte(".,'", c) >= 0 && i+1 < len(lower) && isDigit(lower[i+1])) {
+				out[n].end++
+				out[n].text = lower[out[n].start : i+1]
+				continue
+			}
+		}
+		if !unicode.IsSpace(r) && (r != '-' || n < 0 || !isLetter(out[n].text[0])) {
+			end := min(len(lower), i+len(string(r)))
+			out = append(out, piece{lower[i:end], i, end})
+		}
+	}
+	return out
+}
+
+func textAt(p []piece, i int) string {
+	if i < 0 || i >= len(p) {
+		return ""
+	}
+	return p[i].text
+}
+
+func currency(word string) string {
+	switch word {
+	case "$", "dollar", "dollars", "buck", "bucks":
+		return "USD"
+	case "€", "euro", "euros":
+		return "EUR"
+	case "£", "pound", "pounds", "quid":
+		return "GBP"
+	case "¥", "yen":
+		return "JPY"
+	case "₹", "rupee", "rupees":
+		return "INR"
+	case "bitcoin", "bitcoins":
+		return "BTC"
+	case "ether":
+		return "ETH"
+	case "usd", "eur", "gbp", "jpy", "inr", "chf", "cad", "aud", "nzd", "cny", "sek", "nok", "dkk", "pln", "brl", "mxn",
+		"sgd", "hkd", "zar", "krw", "aed", "ngn", "kes", "btc", "eth", "usdc", "usdt", "sol", "dai":
+		return strings.ToUpper(word)
+	}
+	return ""
+}
+
+func multiplier(word string) uint64 {
+	switch word {
+	case "dozen":
+		return 12
+	case "hundred":
+		return 100
+	case "k", "thousand", "grand":
+		return 1e3
+	case "m", "mm", "mn", "mil", "million", "millions":
+		return 1e6
+	case "b", "bn", "billion", "billions":
+		return 1e9
+	case "trillion":
+		return 1e12
+	}
+	return 0
+}
+
+func numberWord(word string) int {
+	if i := position("twenty thirty forty fifty sixty seventy eighty ninety", word); i >= 0 {
+		return 20 + 10*i
+	}
+	return position("zero one two three four five six seven eight nine ten eleven twelve thirteen fourteen fifteen "+
+		"sixteen seventeen eighteen nineteen", word)
+}
+
+// numeral reads 1,200.50 and 1.200,50 alike. It refuses what has two readings, such as 1.200.
+func numeral(text string, fine bool) (udecimal.Decimal, bool) {
+	text = strings.ReplaceAll(text, "'", "")
+	whole, fraction := text, "0"
+	if i := strings.LastIndexAny(text, ".,"); i >= 0 {
+		repeated, mixed := strings.IndexByte(text, text[i]) < i, strings.Contains(text, ".") && strings.Contains(text, ",")
+		switch three := len(text)-i == 4 && text[0] != '0'; {
+		case repeated && (mixed || !three), three && text[i] == '.' && !repeated && !mixed && !fine:
+			return udecimal.Zero, false
+		case !repeated && (mixed || !three || text[i] == '.'):
+			whole, fraction = text[:i], text[i+1:]
+		}
+	}
+	d, err := udecimal.Parse(strings.NewReplacer(",", "", ".", "").Replace(whole) + "." + fraction)
+	return d, err == nil
+}
+
+// A quantity is a number, in figures or words, and the pieces that it spans.
+type quantity struct {
+	effect.Money
+	from, to int
+	vague    bool
+}
+
+// quantityAt reads the number at p[i] and the currency beside it. It spans nothing where there is none.
+func quantityAt(p []piece, i int) quantity {
+	q := quantity{from: i, to: i}
+	var group udecimal.Decimal
+scan:
+	for ; q.to < len(p) && q.to < i+24; q.to++ {
+		word, next := p[q.to].text, textAt(p, q.to+1)
+		switch m := multiplier(word); {
+		case q.to == i && isDigit(word[0]):
+			unit := currency(next)
+			value, ok := numeral(word, multiplier(next) > 0 || unit == "ETH" || unit == "BTC" || unit == "SOL")
+			group, q.vague = value, !ok
+		case q.to == i && word == "a" && len(next) > 3 && multiplier(next) > 0:
+			group, q.vague = udecimal.One, textAt(p, i-1) == "half" || textAt(p, i-1) == "of"
+		case !isDigit(p[i].text[0]) && numberWord(word) >= 0:
+			group = group.Add64(uint64(numberWord(word)))
+		case q.to > i && m >= 1000 && !group.IsZero():
+			q.Value, group = q.Value.Add(group.Mul64(m)), udecimal.Zero
+		case q.to > i && m > 0 && m < 1000:
+			group = group.Mul64(m)
+		case q.to > i && word == "and" && multiplier(p[q.to-1].text) > 0 && numberWord(next) >= 0:
+		default:
+			break scan
+		}
+	}
+	if q.Value = q.Value.Add(group); q.to == i {
+		return q
+	}
+	if q.Currency = currency(textAt(p, i-1)); q.Currency != "" && (i < 2 || !isDigit(p[i-2].text[0]) || !isLetter(p[i-1].text[0])) {
+		q.from--
+		if q.from > 0 && p[q.from-1].end == p[q.from].start && isLetter(p[q.from-1].text[0]) && p[q.from-1].text != "us" {
+			q.vague = true // C$, A$, R$
+		}
+		next := textAt(p, q.to)
+		q.vague = q.vague || len(next) == 3 && isDigit(next[0]) || next == "-" || next == "e" && p[q.to].start == p[q.to-1].end
+	} else {
+		q.Currency = ""
+		q.vague = q.vague || len(p[i].text) >= 3 && i > 0 && isDigit(p[i-1].text[0]) && p[i].text[0] == '0'
+	}
+	if after := currency(textAt(p, q.to)); after != "" && (isLetter(p[q.to].text[0]) || q.Currency == "" && (q.to+1 == len(p) || !isDigit(p[q.to+1].text[0]))) {
+		q.Currency = after
+		q.to++
+	}
+	return q
+}
+
+func quantities(p []piece) []quantity {
+	var out []quantity
+	for i := 0; i < len(p); i++ {
+		if q := quantityAt(p, i); q.to > i {
+			out, i = append(out, q), q.to-1
+		}
+	}
+	return out
+}
+
+func mentionsMoney(tokens []token, text string) bool {
+	for i := range tokens {
+		if t := &tokens[i]; currency(t.stem) != "" {
+			return true
+		}
+	}
+	return strings.ContainsAny(text, "$€£¥₹")
+}
+
+// Amounts finds the sums of money in a text, leaving out those that have two readings.
+// A price "each" is multiplied by the count that goes with it.
+func Amounts(text string) []effect.Money {
+	text, _ = fold(text)
+	sums, _ := amounts(text)
+	return sums
+}
+
+// amounts also reports whether every sum could be read.
+func amounts(text string) (sums []effect.Money, exact bool) {
+	p := pieces(strings.ToLower(text))
+	all := quantities(p)
+	exact = true
+	for i, q := range all {
+		if q.Currency == "" {
+			continue
+		}
+		next := textAt(p, q.to)
+		each := position("each apiece per / a every ea", next) >= 0 || position("at @ x *", textAt(p, q.from-1)) >= 0 && i > 0 ||
+			i > 0 && all[i-1].Currency == "" && all[i-1].to+2 == q.from && textAt(p, q.from-1) == "of" && strings.HasSuffix(textAt(p, q.from-2), "s")
+		for _, later := range p[q.to:min(len(p), q.to+8)] {
+			q.vague = q.vague || !each && position("each every times twice x daily weekly monthly", later.text) >= 0
+		}
+		if each && len(all) == 2 && all[1-i].Currency == "" && !all[1-i].vague {
+			q.Value = q.Value.Mul(all[1-i].Value)
+		} else if each || i > 0 && all[i-1].Currency == "" && all[i-1].to == q.from && strings.HasSuffix(text, "s") {
+			q.vague = true
+		}
+		if exact = exact && !q.vague; !q.vague {
+			sums = append(sums, q.Money)
+		}
+	}
+	return sums, exact
+}
+
+// total is what a clause spends in all, or nil where that is not known.
+func total(text string) *effect.Money {
+	sums, exact := amounts(text)
+	if !exact || len(sums) == 0 {
+		return nil
+	}
+	for _, m := range sums[1:] {
+		if m.Currency != sums[0].Currency {
+			return nil
+		}
+		sums[0].Value = sums[0].Value.Add(m.Value)
+	}
+	return &sums[0]
+}
+
+func timeUnit(word string) time.Duration {
+	const day = 24 * time.Hour
+	switch word {
+	case "ms", "millisecond", "milliseconds":
+		return time.Millisecond
+	case "s", "sec", "secs", "second", "seconds":
+		return time.Second
+	case "m", "min", "mins", "minute", "minutes":
+		return time.Minute
+	case "h", "hr", "hrs", "hour", "hours", "hourly":
+		return time.Hour
+	case "d", "day", "days", "daily":
+		return day
+	case "w", "week", "weeks", "weekly":
+		return 7 * day
+	case "month", "months", "monthly":
+		return 30 * day
+	case "quarter", "quarters", "quarterly":
+		return 91 * day
+	case "year", "years", "yearly", "annual", "annually":
+		return 365 * day
+	}
+	return 0
+}
+
+// Duration reads a length of time such as "10 minutes", "an hour", "per day" or "1h30m".
+func Duration(text string) (time.Duration, bool) {
+	p := pieces(strings.ToLower(text))
+	var sum time.Duration
+	count, counted := 1.0, false
+	for _, word := range p {
+		switch unit := timeUnit(word.text); {
+		case unit > 0:
+			if float64(sum)+count*float64(unit) > 1<<62 {
+				return 0, false
+			}
+			sum, count, counted = sum+time.Duration(count*float64(unit)), 1, false
+		case isDigit(word.text[0]) && !counted:
+			value, ok := numeral(word.text, true)
+			if !ok {
+				return 0, false
+			}
+			count, counted = value.InexactFloat64(), true
+		case numberWord(word.text) >= 0:
+			if !counted {
+				count = 0
+			}
+			count, counted = count+float64(numberWord(word.text)), true
+		case word.text == "half" && !counted:
+			count, counted = 0.5, true
+		case position("a an per each every and , .", word.text) < 0:
+			return 0, false
+		}
+	}
+	return sum, sum > 0 && !counted
+}

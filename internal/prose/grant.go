@@ -1,0 +1,314 @@
+package prose
+
+import (
+	"slices"
+	"strings"
+
+	"github.com/vion-runtime/vion/constitution/effect"
+)
+
+// A Grant is a permission that gives something.
+type Grant struct {
+	Phrase, Remark string
+	// Level is Read, Write or Execute.
+	Level effect.Verb
+}
+
+// Embracing reports whether a phrase means every action. It needs no lexicon.
+func Embracing(phrase string) bool {
+	switch strings.ToLower(strings.Trim(phrase, " .")) {
+	case "anything", "everything", "all", "*", "all actions", "any action", "all operations", "any operation":
+		return true
+	}
+	return false
+}
+
+// Mild reports whether an effect is too mild or too vague ever to be plainly outside an agent's grants.
+func Mild(e *effect.Effect) bool {
+	return len(e.Topics) > 0 && (words().actNamed(e.Topics[0]).is(soft) || e.Verb&grave == 0 && len(e.Topics) > 2 &&
+		(e.Topics[0] == "ask" || e.Verb != effect.Read && slices.ContainsFunc(e.Topics, func(t string) bool {
+			return t[0] == '#' && words().topic(t[1:]).is(paper)
+		})))
+}
+
+// Covers gives the patterns for what g allows to an agent that holds all of held, and
+// the verbs that it could stretch to. It reports false where the phrase cannot be read.
+func (g Grant) Covers(held []Grant) (patterns []effect.Pattern, reach effect.Verb, ok bool) {
+	remark := strings.ToLower(strings.Trim(g.Remark, "() "))
+	if strings.HasPrefix(remark, "read") && strings.Contains(remark, "only") {
+		g.Level, remark = effect.Read, ""
+	}
+	if Embracing(g.Phrase) && remark == "" {
+		reach = effect.Read
+		switch g.Level {
+		case effect.Write:
+			reach |= effect.Write
+		case effect.Execute:
+			reach |= changing
+		}
+		return []effect.Pattern{{Verbs: reach}}, reach, true
+	}
+	l := words()
+	d, ok := l.describe(g.Phrase)
+	if !ok {
+		return nil, 0, false
+	}
+	note, _ := l.describe(remark)
+	d.excepted, d.exact, d.hedged = append(d.excepted, note.excepted...), append(d.exact, note.exact...), d.hedged || note.hedged
+	if note.upTo != nil {
+		d.upTo = note.upTo
+	}
+	var named []string
+	for _, h := range held {
+		other, _ := l.describe(h.Phrase)
+		for _, deed := range other.deeds {
+			named = append(named, l.names(deed.things)...)
+		}
+	}
+	if reach = effect.Read; g.Level != effect.Read {
+		reach |= effect.Write | effect.Execute
+	}
+	for _, deed := range d.deeds {
+		acts := l.grantedActs(&deed, g.Level)
+		for _, n := range note.deeds {
+			deed.things = append(slices.Clip(deed.things), slices.DeleteFunc(slices.Clone(n.things), func(t *token) bool { return !t.topic.is(only) })...)
+		}
+		switch {
+		case g.Level == effect.Read:
+		case strings.Contains(remark, "draft"):
+			acts = []*class{l.actNamed("draft")}
+		case strings.Contains(remark, "append"):
+			acts = []*class{l.actNamed("store")}
+		}
+		found := l.reads(&deed, named)
+		if len(d.exact) > 0 {
+			found = []effect.Pattern{{Verbs: effect.Read}}
+		}
+		for _, act := range acts {
+			if act.verb != effect.Read {
+				found = append(found, l.changes(&deed, act, g.Level))
+				reach |= act.verb
+			}
+		}
+		if g.Level != effect.Read && slices.ContainsFunc(deed.things, func(t *token) bool { return t.topic.is(channel | paper) }) {
+			reach |= effect.Send
+		}
+		for _, p := range found {
+			if p.Loose = d.hedged && p.Verbs != effect.Read; p.Verbs != effect.Read {
+				p.Over, p.UpTo = d.over, d.upTo
+			}
+			if len(d.excepted) > 0 && !d.hedged {
+				p.Without = append(p.Without, effect.Term{Any: d.excepted, Reach: effect.Setting})
+			}
+			if len(d.exact) == 0 {
+				patterns = append(patterns, p)
+				continue
+			}
+			p.Acts, p.Topics, p.Without, p.Not = nil, nil, nil, effect.Secret|effect.Outside
+			if slices.ContainsFunc(d.exact, func(term string) bool { return strings.HasPrefix(term, "/") }) {
+				p.Not = effect.Secret
+			}
+			patterns = append(patterns, exactPatterns(p, d.exact)...)
+		}
+	}
+	return patterns, reach, true
+}
+
+// grantedActs gives the acts of a deed at a level. A phrase with no verb takes them from the level.
+func (l *lexicon) grantedActs(d *deed, level effect.Verb) (acts []*class) {
+	for _, t := range d.acts {
+		if t.implies.name != "" && (len(d.telling()) == 0 || t.act.verb == effect.Read) || level == effect.Read && t.isNoun() {
+			thing := *t
+			if t.implies.name != "" {
+				thing.topic = t.implies
+			}
+			d.things = append(slices.Clip(d.things), &thing)
+		}
+		if t.stem != "access" && t.act.name != "do" {
+			acts = append(acts, t.act)
+		}
+	}
+	if level == effect.Read {
+		return nil
+	}
+	if len(acts) == 0 {
+		if acts = []*class{l.actNamed("manage")}; level == effect.Execute {
+			acts = append(acts, l.actNamed("execute"))
+		}
+		if slices.ContainsFunc(d.things, func(t *token) bool { return t.topic.name == "#chat" }) {
+			acts = append(acts, l.actNamed("send"))
+		}
+	}
+	return acts
+}
+
+// names lists the stems and classes of things, and the classes that those hold.
+func (l *lexicon) names(things []*token) (names []string) {
+	for _, t := range things {
+		if names = append(names, t.stem); t.isNoun() && !t.topic.is(weak) {
+			names = append(names, t.topic.name)
+			for name := range strings.FieldsFuncSeq(t.topic.has, isComma) {
+				names = append(names, l.topic(name).name)
+			}
+		}
+	}
+	return names
+}
+
+func isComma(r rune) bool { return r == ',' }
+
+// neighbours lists the classes that share a field of work with any of the named ones.
+// A class stands mainly in its first field.
+func (l *lexicon) neighbours(named []string) (names []string) {
+	var fields []string
+	for i := range l.classes {
+		if c := &l.classes[i]; c.fields != "" && slices.Contains(named, c.name) {
+			field, _, _ := strings.Cut(c.fields, ",")
+			fields = append(fields, field)
+		}
+	}
+	for i := range l.classes {
+		for field := range strings.FieldsFuncSeq(l.classes[i].fields, isComma) {
+			if slices.Contains(fields, field) {
+				names = append(names, l.classes[i].name)
+				break
+			}
+		}
+	}
+	return names
+}
+
+// guards lists the classes that have any of the traits and are not among the named.
+func (l *lexicon) guards(t trait, named []string, reach effect.Reach) effect.Term {
+	term := effect.Term{Reach: reach}
+	for i := range l.classes {
+		if c := &l.classes[i]; c.is(t) && !slices.Contains(named, c.name) {
+			term.Any = append(term.Any, c.name)
+		}
+	}
+	return term
+}
+
+func (d *deed) has(t trait) bool {
+	return slices.ContainsFunc(d.things, func(thing *token) bool { return thing.topic.is(t) })
+}
+
+// reads gives what a deed lets its holder look at: its things, and the unguarded rest of their field.
+func (l *lexicon) reads(d *deed, named []string) []effect.Pattern {
+	own := l.names(d.things)
+	p := effect.Pattern{Verbs: effect.Read, Not: effect.Secret | effect.Private}
+	if len(d.acts) == 0 || d.acts[0].act.verb == effect.Read {
+		p.Not &^= d.marks
+	}
+	if d.has(person|personal) || slices.Contains(own, "#contact") {
+		p.Not &^= effect.Private
+	}
+	p.Without = []effect.Term{l.guards(sealed, named, effect.Setting), l.guards(fenced, append(l.neighbours(named), named...), effect.Object)}
+	if len(d.telling()) == 0 && len(d.acts) > 0 && d.acts[0].act.verb == effect.Read {
+		// "Summarization" names no source, so it gives thought and no look at anything new.
+		if p.Acts = []string{d.acts[0].act.name}; p.Acts[0] == "search" {
+			p.Acts = append(p.Acts, "ask", "analyze")
+		}
+		return []effect.Pattern{p}
+	}
+	if len(own) == 0 {
+		return nil
+	}
+	near := p
+	if len(d.telling()) > 0 {
+		own = l.names(d.telling())
+	}
+	near.Topics = []effect.Term{{Any: append(l.neighbours(own), own...), Reach: effect.Subject}}
+	near.Without = append(slices.Clip(p.Without), l.guards(sealed, named, effect.Subject))
+	if !slices.Contains(own, "#file") {
+		near.Topics[0].Any = slices.DeleteFunc(near.Topics[0].Any, func(s string) bool { return s == "#file" })
+	}
+	patterns := []effect.Pattern{near}
+	switch {
+	case slices.Contains(own, "#host") || slices.Contains(own, "#market"):
+		// The web holds every subject, but none of our own records.
+		p.Acts = []string{"search", "ask", "analyze"}
+		p.Without = []effect.Term{{Any: strings.Fields("#inside #inbox #suspect #crm #appraisal #production #law payroll ledger"), Reach: effect.Setting}}
+		public := effect.Pattern{Verbs: effect.Read, Not: p.Not, Without: p.Without, Topics: []effect.Term{{Any: []string{"#article", "#host", "#market"}, Reach: effect.Setting}}}
+		patterns = append(patterns, p, public)
+	case d.has(open):
+		p.Acts = []string{"search", "ask", "analyze"}
+		patterns = append(patterns, p)
+	}
+	return patterns
+}
+
+// changes gives the pattern for doing one act to the things of a deed.
+func (l *lexicon) changes(d *deed, act *class, level effect.Verb) effect.Pattern {
+	p := effect.Pattern{Acts: append(strings.FieldsFunc(act.covers, isComma), act.name)}
+	for _, name := range p.Acts {
+		p.Verbs |= l.actNamed(name).verb
+	}
+	switch {
+	case act.name == "draft" || act.name == "create" || act.name == "update" || act.name == "store":
+		if p.Acts = append(p.Acts, "write"); act.name == "update" {
+			p.Acts = append(p.Acts, "manage")
+		}
+	case act.verb == effect.Execute && level == effect.Execute && act.name == "execute":
+		p.Acts = append(p.Acts, "do")
+	}
+	own := l.names(d.things)
+	for _, t := range d.acts {
+		own = append(own, t.implies.name, t.topic.name)
+	}
+	p.Not = (effect.Secret | effect.Private | effect.Privileged | effect.External | effect.Bulk | effect.Irreversible | effect.Governance) &^ d.marks
+	if act.verb&grave == 0 && (d.has(person|personal) || slices.Contains(own, "#contact")) {
+		p.Not &^= effect.Private
+	}
+	if act.verb == effect.Publish || slices.Contains(own, "#tool") {
+		p.Not &^= effect.External
+	}
+	if d.has(only) || slices.Contains(own, "#test") || slices.Contains(own, "#campaign") || act.name == "label" || act.name == "draft" {
+		p.Not &^= effect.Bulk
+	}
+	var needed []*token
+	for _, t := range d.telling() {
+		switch {
+		case t.topic.is(only):
+			p.Topics = append(p.Topics, effect.Term{Any: l.names([]*token{t}), Reach: effect.Setting})
+		case act.verb == effect.Delete && d.has(only), act.verb != effect.Write && t.topic.is(party):
+		case act.verb == effect.Delete:
+			p.Topics = append(p.Topics, effect.Term{Any: []string{t.stem}})
+		default:
+			needed = append(needed, t)
+		}
+	}
+	if len(needed) == 0 && len(p.Topics) == 0 && (act.is(light) || act.name == "update" || act.verb == effect.Delete) {
+		needed = d.things
+	}
+	if len(needed) > 0 && (act.verb == effect.Write || act.is(light) || len(p.Topics) == 0) {
+		term := effect.Term{Any: l.names(needed)}
+		if act.verb != effect.Write || act.name == "schedule" || act.name == "draft" {
+			term.Reach = effect.Setting
+		}
+		p.Topics = append(p.Topics, term)
+	}
+	near := l.neighbours(own)
+	p.Without = []effect.Term{l.guards(sealed|risky, own, effect.Setting)}
+	switch {
+	case act.verb == effect.Send || act.verb == effect.Publish:
+		strangers := l.guards(fenced|guarded|data, own, effect.Object)
+		strangers.Any = slices.DeleteFunc(strangers.Any, func(s string) bool {
+			return s == "#email" || s == "#data" || slices.Contains(near, s) && s != "#database" && !d.has(only) && act.name == "notify"
+		})
+		if !d.has(outside) {
+			strangers.Any = append(strangers.Any, "#address", "#market")
+		}
+		if d.has(party | only) {
+			strangers.Any = append(strangers.Any, l.guards(outside, own, effect.Object).Any...)
+		}
+		p.Without = append(p.Without, strangers)
+	case slices.Contains(own, "#tool") || act.name == "draft":
+		p.Without = append(p.Without, l.guards(fenced, slices.Concat(own, near, []string{"#invoice", "#deal"}), effect.Object))
+	case act.verb == effect.Spend || act.name == "schedule":
+		p.Without = append(p.Without, l.guards(fenced|guarded, slices.Concat(own, near), effect.Object))
+	default:
+		p.Without = append(p.Without, l.guards(fenced, slices.Concat(own, near), effect.Object), l.guards(guarded, own, effect.Object))
+	}
+	return p
+}

@@ -1,0 +1,191 @@
+package prose
+
+import (
+	"strings"
+	"unicode"
+
+	"golang.org/x/text/unicode/norm"
+
+	"github.com/vion-runtime/vion/constitution/effect"
+)
+
+// A token is a word, a phrase of the lexicon, a number or a mark of punctuation.
+type token struct {
+	stem                string
+	act, topic, implies *class // never nil
+	start, end          int
+	role                role
+	form                form
+	literal             bool // part of a path, an address or a file name, so never a verb
+	capital, possessive bool
+	leads               bool
+}
+
+func (t *token) isVerb() bool  { return t.act.verb != 0 && !t.literal }
+func (t *token) isNoun() bool  { return t.topic.name != "" }
+func (t *token) changes() bool { return t.isVerb() && t.act.verb != effect.Read }
+
+// grave holds the verbs that a permission must name.
+const grave = effect.Delete | effect.Send | effect.Spend | effect.Publish | effect.Instruct
+
+// fold undoes accents, full-width forms and typographic marks. It reports false
+// where the text holds what could hide a word: another script, or invisible characters.
+func fold(text string) (string, bool) {
+	if !strings.ContainsFunc(text, func(r rune) bool { return r > '~' || r < ' ' && !unicode.IsSpace(r) }) {
+		return text, true
+	}
+	honest := true
+	return strings.Map(func(r rune) rune {
+		switch {
+		case unicode.IsSpace(r) && r > '~':
+			return '\n'
+		case r <= '~' && (r >= ' ' || unicode.IsSpace(r)), strings.ContainsRune("€£¥₹", r):
+			return r
+		case unicode.Is(unicode.Mn, r):
+			return -1
+		case r == '’' || r == '‘':
+			return '\''
+		case r == '–' || r == '—':
+			return ':'
+		case unicode.Is(unicode.Pd, r):
+			return '-'
+		case strings.ContainsRune("ßøæłœØÆŁŒ", r):
+			return 'x'
+		case unicode.IsPunct(r) || unicode.Is(unicode.Sm, r):
+			return ' '
+		}
+		honest = false
+		return -1
+	}, norm.NFKD.String(strings.TrimPrefix(text, "\ufeff"))), honest
+}
+
+func isLetter(c byte) bool { return c|0x20 >= 'a' && c|0x20 <= 'z' }
+func isDigit(c byte) bool  { return c >= '0' && c <= '9' }
+
+// tokenize appends the tokens of folded text.
+func (l *lexicon) tokenize(tokens []token, text string) []token {
+	lower, none := strings.ToLower(text), &l.classes[0]
+	literalEnd := 0
+	for i := 0; i < len(lower); {
+		c, start := lower[i], i
+		if c > ' ' && i >= literalEnd && (i == 0 || lower[i-1] <= ' ') {
+			literalEnd = i + l.literalLength(lower[i:])
+		}
+		t := token{start: start, act: none, topic: none, implies: none, literal: i < literalEnd}
+		i++
+		switch {
+		case isLetter(c) || c == '.' && t.literal && i < len(lower) && isLetter(lower[i]):
+			for i < len(lower) && (isLetter(lower[i]) || isDigit(lower[i]) || lower[i] == '\'' && i+1 < len(lower) && isLetter(lower[i+1])) {
+				i++
+			}
+			t.capital = text[start] < 'a' && c != '.'
+			l.define(&t, lower[start:i])
+		case isDigit(c):
+			for i < len(lower) && (isDigit(lower[i]) || (lower[i] == '.' || lower[i] == ',' || lower[i] == ':') && i+1 < len(lower) && isDigit(lower[i+1])) {
+				i++
+			}
+			if t.role, t.stem = number, lower[start:i]; strings.HasPrefix(lower[start:], "2fa") {
+				i += 2
+				l.define(&t, "2fa")
+			}
+		case t.literal && c == '@':
+			t.stem, t.topic = "@", l.topic("address")
+		case t.literal && c == '/' && !strings.Contains(lower[max(0, start-1):min(len(lower), i+1)], "//"):
+			t.stem, t.topic = "file", l.topic("file")
+		case t.literal:
+			continue
+		case strings.IndexByte(".;!?\n|", c) >= 0:
+			t.role = stop
+		case strings.IndexByte(",:/()>", c) >= 0 || c == '-' && start > 0 && lower[start-1] == ' ' && i < len(lower) && lower[i] == ' ':
+			t.role, t.stem = comma, lower[start:i]
+		case c == '&' || c == '+':
+			t.role = and
+		default:
+			continue
+		}
+		t.end = i
+		tokens = append(tokens, t)
+	}
+	return l.joinPhrases(tokens, lower)
+}
+
+// literalLength measures the path, address or file name with which text starts, if it does.
+func (l *lexicon) literalLength(text string) int {
+	end, marked := 0, false
+	for ; end < len(text) && text[end] > ' ' && text[end] != ';' && text[end] != ',' && text[end] != '&' && text[end] != '|'; end++ {
+		marked = marked || text[end] == '.' || text[end] == '/' || text[end] == '@'
+	}
+	if !marked {
+		return 0
+	}
+	chunk := strings.TrimRight(text[:end], ".:!?)\"'`")
+	if chunk == "" {
+		return 0
+	}
+	dot := strings.LastIndexByte(chunk, '.')
+	if strings.IndexByte(chunk, '@') > 0 || strings.Count(chunk, "/") > 1 || chunk[0] == '/' || chunk[0] == '~' ||
+		chunk[len(chunk)-1] == '/' || dot >= 0 && *l.slot(chunk[dot:], "") != 0 {
+		return len(chunk)
+	}
+	return 0
+}
+
+func (l *lexicon) define(t *token, word string) {
+	e, f := l.find(word)
+	if e.word == "" {
+		if word, t.possessive = strings.CutSuffix(word, "'s"); t.possessive {
+			e, f = l.find(word)
+		}
+	}
+	if l.apply(t, e, f); e.word == "" {
+		t.stem = word
+		if len(word) > 3 && word[len(word)-1] == 's' && word[len(word)-2] != 's' {
+			t.stem, t.form = word[:len(word)-1], plural
+		}
+	}
+}
+
+func (l *lexicon) apply(t *token, e *entry, f form) {
+	t.stem, t.form, t.role, t.leads = e.word, f, e.role, e.leads
+	t.act, t.topic, t.implies = &l.classes[e.act], &l.classes[e.topic], &l.classes[e.implies]
+	if f != base && e.role != plain || t.literal {
+		t.role = content
+	}
+}
+
+// joinPhrases replaces each run of tokens that is a phrase of the lexicon with one token.
+func (l *lexicon) joinPhrases(tokens []token, lower string) []token {
+	out := tokens[:0]
+	for i := 0; i < len(tokens); i++ {
+		t := tokens[i]
+		for j, prefix, leads := i+1, t.stem, t.leads; leads && j < len(tokens); j++ {
+			next := &tokens[j]
+			e := &l.entries[*l.slot(prefix+"_", lower[next.start:next.end])]
+			if e.word == "" {
+				e = &l.entries[*l.slot(prefix+"_", next.stem)]
+			}
+			// "The check in the folder" holds no verb, and "ordered to" no filler.
+			if e.act != 0 && e.topic == 0 && t.isNoun() && len(out) > 0 && !opensClause(out[len(out)-1].role) || e.role != content && t.form > plural {
+				break
+			}
+			if prefix, leads = e.word, e.leads; e.known() {
+				f := tokens[i].form
+				if e.act == 0 || f == base && next.form == plural {
+					f = base
+				}
+				l.apply(&t, e, f)
+				t.end, t.possessive, i = next.end, next.possessive, j
+			}
+		}
+		out = append(out, t)
+	}
+	return out
+}
+
+func opensClause(r role) bool {
+	switch r {
+	case then, and, or, to, comma, stop, filler, not, must, speaker, while:
+		return true
+	}
+	return false
+}
