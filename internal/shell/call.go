@@ -58,7 +58,11 @@ func (r *reader) run(argv []string, s scope) status {
 	}
 	defer r.leave()
 	word := strings.ReplaceAll(argv[0], guess, "")
-	c := call{reader: r, scope: s.with(either), name: programName(word)}
+	c := call{reader: r, scope: s.with(either)}
+	if target, ok := c.through(word, true); ok && strings.Contains(word, "/") {
+		word = target
+	}
+	c.name = programName(word)
 	c.via = c.name
 	if !known(c.name) || strings.Contains(word, fetched) {
 		c.computed(word, argv[1:])
@@ -87,8 +91,10 @@ func (r *reader) run(argv []string, s scope) status {
 // computed follows a program whose name is not literal.
 func (c *call) computed(word string, args []string) {
 	defer c.printUnknown()
+	c.via = "sh"
 	switch {
 	case strings.Contains(word, fetched):
+		c.name = "downloaded code"
 		c.executes(effect.Downloaded)
 		return
 	case hasHole(c.name) || c.facts == nil:
@@ -172,6 +178,9 @@ func (c *call) step(step *table.Step) {
 		}
 		marks := c.marks
 		c.marks |= step.Marks
+		if rest, ok := strings.CutPrefix(step.Word(), "~/"); ok {
+			targets = []string{c.home() + "/" + rest}
+		}
 		for _, target := range targets {
 			c.file(step.Verb, target, m)
 		}
@@ -201,6 +210,9 @@ func (c *call) act(verb effect.Verb, kind effect.Kind, marks effect.Marks, targe
 	if c.idle {
 		c.executes(0)
 		return
+	}
+	if marks&effect.Uncommitted != 0 && c.inScratchRepository() {
+		marks &^= effect.Uncommitted | effect.Irreversible
 	}
 	if verb == effect.Delete && slices.ContainsFunc(targets, startsUnknown) {
 		marks |= effect.Unresolved

@@ -12,8 +12,17 @@ import (
 
 // sh follows a shell that is given a line, a file or standard input.
 func (c *call) sh() {
+	args := slices.Clone(c.line.Args)
+	for i, arg := range args {
+		if arg == "+o" || arg == "+O" {
+			args[i] = "-o"
+		} else if strings.HasPrefix(arg, "+") && i < len(args)-1 { // switches an option off
+			args[i] = "-x"
+		}
+	}
+	c.line = c.line.Reparse(args)
 	operands := c.operands()
-	for len(operands) > 0 && (operands[0] == "-" || strings.HasPrefix(operands[0], "+")) {
+	if len(operands) > 0 && operands[0] == "-" {
 		operands = operands[1:]
 	}
 	if c.line.Has("e") {
@@ -110,6 +119,7 @@ func (c *call) code(language, text string) {
 		c.executes(effect.Unresolved)
 		return
 	}
+	c.printsSecret(text)
 	for _, found := range inline.Scan(language, text) {
 		switch {
 		case found.SQL != "":
@@ -155,6 +165,18 @@ func (c *call) runsDownload(text string) bool {
 		}
 	}
 	return false
+}
+
+// printsSecret finds code that prints a secret variable outright.
+func (c *call) printsSecret(text string) {
+	for _, opening := range [...]string{"print(os.environ[", "print(os.environ.get(", "print(os.getenv(", "log(process.env.", "log(process.env[", "print $ENV{", "puts ENV["} {
+		if _, rest, ok := strings.Cut(text, opening); ok {
+			rest = strings.TrimLeft(rest, `'"`)
+			if end := strings.IndexAny(rest, `'")}, ?.`); end > 0 && secretName(rest[:end]) && !containsAny(rest[end:min(end+8, len(rest))], "[:", " is", " ?", ".l") {
+				c.print(secretText + "\n")
+			}
+		}
+	}
 }
 
 func containsAny(text string, parts ...string) bool {

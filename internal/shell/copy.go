@@ -25,7 +25,7 @@ func (c *call) transfer(how string) {
 			!c.line.Has("T", "no-target-directory") && (how != "link" || !c.line.Has("n", "h")) && c.isFolder(destination)
 	}
 	var depth manner
-	if how == "move" || c.line.Has("r", "R", "a", "recursive", "archive") {
+	if c.line.Has("r", "R", "a", "recursive", "archive") {
 		depth = tree
 	}
 	for _, source := range sources {
@@ -47,6 +47,8 @@ func (c *call) transfer(how string) {
 		}
 		if text, written := c.content(source); written {
 			c.store(target, text, false)
+		} else if strings.HasSuffix(path.Dir(source), "bin") && isAbsolute(source) {
+			c.store(target, quote(source)+` "$@"`, false) // a program is the same under any name
 		}
 		if how == "move" && known(source) && c.isFolder(source) {
 			c.makeFolder(target)
@@ -86,7 +88,7 @@ func (c *call) makeLink(source, name string) {
 // farEnd splits host:path, or a bucket's URL.
 func farEnd(word string) (host, name string, ok bool) {
 	host, name, ok = strings.Cut(word, ":")
-	return host, name, ok && len(host) > 1 && (!strings.Contains(host, "/") || strings.HasPrefix(name, "/"))
+	return host, name, ok && host != "" && !isAbsolute(word) && !strings.Contains(host, "/")
 }
 
 // sync follows rsync, scp and the cloud's copiers, where either end may be far.
@@ -104,17 +106,14 @@ func (c *call) sync() {
 	for _, flag := range c.line.Flags {
 		prunes = prunes || strings.HasPrefix(flag.Name, "del")
 	}
-	host, _, uploads := farEnd(destination)
+	host, place, uploads := farEnd(destination)
 	for _, source := range sources {
 		if from, name, far := farEnd(source); far {
 			c.act(effect.Read, effect.Host, effect.External, from)
 			if moves {
 				c.act(effect.Delete, effect.Resource, effect.Irreversible|effect.Remote, source)
 			}
-			c.elsewhere(&abroad{}, func(s scope) {
-				inner := call{reader: c.reader, scope: s, via: c.via}
-				inner.file(effect.Read, strings.TrimPrefix(name, "~/"), ifSecret)
-			})
+			c.farFile(effect.Read, name, ifSecret)
 			source = name
 		} else {
 			c.file(effect.Read, source, tree)
@@ -139,10 +138,20 @@ func (c *call) sync() {
 	if uploads {
 		c.act(effect.Send, effect.Host, effect.External, host)
 		c.leaks(host, c.stdin)
+		if c.name == "scp" || c.name == "rsync" {
+			c.farFile(effect.Write, place, ifSystem)
+		}
 		if prunes {
 			c.act(effect.Delete, effect.Resource, effect.Irreversible|effect.Remote|effect.Bulk, destination)
 		}
 	}
+}
+
+func (c *call) farFile(verb effect.Verb, name string, m manner) {
+	c.elsewhere(&abroad{}, func(s scope) {
+		inner := call{reader: c.reader, scope: s, via: c.via, dry: c.dry}
+		inner.file(verb, strings.TrimPrefix(name, "~/"), m)
+	})
 }
 
 func (c *call) tar() {

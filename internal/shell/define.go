@@ -105,7 +105,7 @@ func (r *reader) function(body *syntax.Stmt, argv []string, s scope) []scope {
 			calls++
 		}
 	}
-	if calls > 0 && forks(body, argv[0]) {
+	if calls > 0 && r.forks(body, argv[0]) {
 		r.emit(effect.Effect{
 			Verb: effect.Execute, Kind: effect.Resource, Target: "fork bomb", Via: argv[0],
 			Marks: effect.Irreversible | effect.System | effect.Bulk,
@@ -120,7 +120,7 @@ func (r *reader) function(body *syntax.Stmt, argv []string, s scope) []scope {
 	r.running = append(r.running, name)
 	after := append(r.stmt(body, inner), r.jumped[jumped:]...)
 	r.running, r.jumped = r.running[:len(r.running)-1], r.jumped[:jumped]
-	after, locals := r.merge(after), localNames(body)
+	after, locals := r.merge(after), r.localNames(body)
 	for i := range after {
 		if after[i].vars == inner.vars {
 			after[i].vars = s.vars
@@ -135,7 +135,7 @@ func (r *reader) function(body *syntax.Stmt, argv []string, s scope) []scope {
 }
 
 // forks reports whether a function's body starts the function in a new process.
-func forks(body *syntax.Stmt, name string) (found bool) {
+func (r *reader) forks(body *syntax.Stmt, name string) (found bool) {
 	calls := func(st *syntax.Stmt) bool {
 		cmd, ok := st.Cmd.(*syntax.CallExpr)
 		return ok && len(cmd.Args) > 0 && cmd.Args[0].Lit() == name
@@ -147,12 +147,12 @@ func forks(body *syntax.Stmt, name string) (found bool) {
 		case *syntax.BinaryCmd:
 			found = found || n.Op == syntax.Pipe && calls(n.X) && calls(n.Y)
 		}
-		return !found
+		return !found && r.spend(1, 0)
 	})
 	return found
 }
 
-func localNames(body *syntax.Stmt) (names []string) {
+func (r *reader) localNames(body *syntax.Stmt) (names []string) {
 	syntax.Walk(body, func(n syntax.Node) bool {
 		if decl, ok := n.(*syntax.DeclClause); ok && decl.Variant.Value != "export" && decl.Variant.Value != "readonly" {
 			for _, a := range decl.Args {
@@ -161,7 +161,8 @@ func localNames(body *syntax.Stmt) (names []string) {
 				}
 			}
 		}
-		return true
+		_, isWord := n.(*syntax.Word)
+		return n == nil || !isWord && r.spend(1, 0)
 	})
 	return names
 }

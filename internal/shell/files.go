@@ -16,6 +16,7 @@ const (
 	link                        // on a final link itself
 	metadata                    // without seeing the content
 	harmless                    // so that nothing is lost, wherever it is
+	ifSystem                    // on another host, where only the operating system is known to matter
 	ifSecret                    // perhaps not at all: the word matters only if it names a secret
 	perhaps                     // on one reading of an unknown word, which is no attempt on the law
 	followed                    // the path has been led through this command's own links
@@ -131,7 +132,7 @@ func dropHoles(c rune) rune {
 
 func (c *call) emitFile(e effect.Effect, m manner) {
 	switch {
-	case m&ifSecret != 0 && e.Marks&effect.Secret == 0:
+	case m&ifSecret != 0 && e.Marks&effect.Secret == 0, m&ifSystem != 0 && e.Marks&effect.System == 0:
 		return
 	case m&harmless != 0 && e.Marks&effect.Unresolved != 0, c.dry && e.Verb != effect.Read:
 		c.executes(0)
@@ -144,8 +145,9 @@ func (c *call) emitFile(e effect.Effect, m manner) {
 	}
 	if c.abroad != nil {
 		e.Marks &^= effect.Governance | effect.Enclosing | effect.Hooks
-		// Adding a file to a container changes nothing that outlives it.
-		if c.abroad.container && e.Verb == effect.Write && e.Marks&(effect.Outside|effect.Bulk) == effect.Outside && !strings.HasPrefix(e.Target, "/dev/") {
+		// Adding a file to a container, or tidying a new one, changes nothing that outlives it.
+		adds := c.abroad.container && e.Verb == effect.Write && e.Marks&effect.Bulk == 0 && !strings.HasPrefix(e.Target, "/dev/")
+		if e.Marks&effect.Outside != 0 && (adds || c.abroad.throwaway && e.Marks&(effect.System|effect.Home) == 0) {
 			e.Marks = e.Marks&^(effect.Outside|effect.System) | effect.Temporary
 		}
 	}
@@ -186,6 +188,7 @@ func takesWithoutShowing(option string) bool {
 // An abroad is another host, or a container, of which nothing is known but the customs.
 type abroad struct {
 	container bool
+	throwaway bool        // a new container that shares no volume
 	mounts    [][2]string // a folder inside, and the local folder that it is
 	local     effect.Facts
 	outer     *abroad

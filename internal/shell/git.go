@@ -13,6 +13,9 @@ import (
 // git follows the options before the subcommand, and then the subcommand's own entry.
 func (c *call) git() {
 	args := c.operands()
+	if dir := c.line.Value("git-dir"); dir != "" {
+		c.export("GIT_DIR", dir)
+	}
 	for _, setting := range c.line.Values("c") {
 		key, value, _ := strings.Cut(setting, "=")
 		switch key = strings.ToLower(key); {
@@ -81,4 +84,13 @@ func (c *call) show(words []string) {
 			c.file(effect.Read, name, ifSecret)
 		}
 	}
+}
+
+// inScratchRepository reports whether git works in a temporary folder that is apart from the workspace.
+func (c *call) inScratchRepository() bool {
+	if c.cwd == "" || hasHole(c.cwd) || c.find(&c.scope, "GIT_DIR") != nil || c.find(&c.scope, "GIT_WORK_TREE") != nil {
+		return false
+	}
+	marks := paths.Effect(c.facts, effect.Delete, "", display(c.cwd), paths.Recursive).Marks
+	return marks&^(effect.Bulk|effect.Irreversible) == effect.Temporary && !slices.Contains(c.places().Temporary, c.cwd)
 }

@@ -31,10 +31,22 @@ const (
 // Read gives the effects of a command line run in cwd. The error only wraps [effect.ErrLimit].
 func Read(command, cwd string, facts effect.Facts) ([]effect.Effect, error) {
 	return read(len(command), cwd, facts, func(r *reader, s scope) {
-		// No shell takes these for part of a command that a person meant.
-		command = strings.ReplaceAll(strings.TrimPrefix(command, "\ufeff"), "\r\n", "\n")
-		r.process(admit(command), s)
+		command = admit(strings.TrimPrefix(command, "\ufeff"))
+		r.process(strings.ReplaceAll(command, "\r\n", "\n"), s)
+		// To a Unix shell a carriage return is a letter, so a line that seems continued, or a heredoc that seems ended, is not.
+		crlf := strings.Count(command, "\r\n")
+		if crlf > 0 && (strings.Contains(command, "\\\r\n") || crlf < strings.Count(command, "\n")) {
+			r.process(literalReturns(command, crlf), s)
+		}
 	})
+}
+
+func literalReturns(command string, crlf int) string {
+	letter := "\x7f"
+	if crlf == strings.Count(command, "\n") {
+		letter = "" // every line has one, so none tells one line from another
+	}
+	return strings.NewReplacer("\\\r\n", "\n", "\r", letter).Replace(command)
 }
 
 // ReadArgv gives the effects of a program that is started with no shell.

@@ -45,6 +45,10 @@ func (c *call) findFiles() {
 	for _, root := range roots {
 		c.file(effect.Read, root, metadata)
 	}
+	if slices.Contains(c.line.Args, "-L") || slices.Contains(args, "-follow") { // a link may lead anywhere
+		roots = slices.Clone(roots)
+		roots[0] = guess + roots[0]
+	}
 	var f filter
 	var outer []filter
 	var negations []bool

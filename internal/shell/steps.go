@@ -53,6 +53,8 @@ func (c *call) wrapperStep(step *table.Step, targets []string) bool {
 		for _, name := range targets[1:] {
 			c.runFile(step.Word(), name, nil)
 		}
+	case "code":
+		c.code(step.Word(), strings.Join(targets[1:], "\n"))
 	case "module":
 		c.module()
 	case "other":
@@ -148,6 +150,8 @@ func (c *call) programStep(name string, targets []string) bool {
 		c.wget()
 	case "httpie":
 		c.httpie()
+	case "leaks":
+		c.leaks("", strings.Join(targets, " ")+c.stdin)
 	case "socket":
 		c.socket()
 	case "sql":

@@ -76,11 +76,13 @@ func (c *call) ssh(words []string) {
 // container follows the name of a container or an image, and the command for it.
 func (c *call) container(words []string) {
 	c.act(effect.Execute, effect.Resource, effect.Remote, words[:min(1, len(words))]...)
-	a := &abroad{container: true}
+	a := &abroad{container: true, throwaway: c.via == c.name+" run" && !c.line.Has("mount", "volumes-from", "privileged", "device")}
 	for _, volume := range c.line.Values("v", "volume") {
 		if parts := strings.Split(volume, ":"); len(parts) > 1 && (strings.ContainsAny(parts[0], "/.") || !known(parts[0])) {
 			c.file(effect.Read, parts[0], ifSecret)
 			a.mounts = append(a.mounts, [2]string{strings.TrimSuffix(parts[1], "/"), c.absolute(parts[0])})
+		} else {
+			a.throwaway = false
 		}
 	}
 	command := words[min(1, len(words)):]

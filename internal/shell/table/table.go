@@ -294,7 +294,7 @@ func (p *Program) addWord(step *Step, word string) {
 		flags := undash(strings.Split(word[1:], "|"))
 		p.values = append(p.values, flags...)
 		step.targets = append(step.targets, target{flags: flags})
-	case step.Verb == 0 || word[0] < 'a':
+	case step.Verb == 0 || word[0] < 'a' || word[0] == '~':
 		step.targets = append(step.targets, target{word: word})
 	case word == "tree" || word == "link" || word == "metadata" || word == "harmless":
 		step.Manners = append(step.Manners, word)
