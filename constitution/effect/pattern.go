@@ -38,6 +38,8 @@ type Pattern struct {
 	// Over and UpTo bound the amount. An amount that cannot be compared may match.
 	Over *Money `json:"over,omitempty"`
 	UpTo *Money `json:"upTo,omitempty"`
+	// Prose limits the pattern to effects that were read from prose.
+	Prose bool `json:"prose,omitzero"`
 	// Loose marks a guess at what was meant: the pattern gives Maybe at best.
 	Loose bool `json:"loose,omitzero"`
 }
@@ -45,7 +47,7 @@ type Pattern struct {
 // Match judges one effect.
 func (p *Pattern) Match(e *Effect) Match {
 	if p.Verbs != 0 && p.Verbs&e.Verb == 0 || p.Kinds != 0 && p.Kinds&e.Kind == 0 ||
-		!e.Marks.Has(p.Marks) || e.Marks&p.Not != 0 {
+		!e.Marks.Has(p.Marks) || e.Marks&p.Not != 0 || p.Prose && len(e.Topics) == 0 {
 		return No
 	}
 	if len(p.Targets) > 0 && !p.hasTarget(e) || len(p.Vias) > 0 && !p.hasVia(e) || len(p.Acts) > 0 && !p.hasAct(e) {

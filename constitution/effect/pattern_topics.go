@@ -12,18 +12,20 @@ import (
 //
 //	draft reply #message with: customer #customer about: shipping #shipping
 const (
+	PlaceDivider   = "in:" // within the object: what follows "to", "in", "on" or "of"
 	SettingDivider = "with:"
 	SubjectDivider = "about:"
 )
 
 // A Reach says how far into an effect's topics a Term looks.
-type Reach uint8
+type Reach int8
 
 // The reaches. Each includes those before it.
 const (
-	Object  Reach = iota // what is acted on
-	Setting              // for whom, from where, with what
-	Subject              // what is only talked about
+	Direct  Reach = iota - 1 // the direct object alone
+	Object                   // what is acted on, and where
+	Setting                  // for whom, from where, with what
+	Subject                  // what is only talked about
 )
 
 // A Term is met by any one of its stems and classes.
@@ -51,7 +53,7 @@ func (p *Pattern) matchTopics(e *Effect) Match {
 
 func (t Term) among(topics []string) bool {
 	for _, topic := range topics {
-		if topic == SettingDivider && t.Reach < Setting || topic == SubjectDivider && t.Reach < Subject {
+		if topic == PlaceDivider && t.Reach < Object || topic == SettingDivider && t.Reach < Setting || topic == SubjectDivider && t.Reach < Subject {
 			break
 		}
 		if slices.Contains(t.Any, topic) {

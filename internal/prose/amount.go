@@ -166,6 +166,9 @@ func quantities(p []piece) []quantity {
 	var out []quantity
 	for i := 0; i < len(p); i++ {
 		if q := quantityAt(p, i); q.to > i {
+			if n := len(out); n > 0 && q.from < out[n-1].to {
+				q.from, q.vague = i, true // two numbers claim one currency
+			}
 			out, i = append(out, q), q.to-1
 		}
 	}

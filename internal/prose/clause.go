@@ -29,6 +29,9 @@ type clause struct {
 	publicTopic bool // asks for articles or the like
 }
 
+// ownedTopic says that what is read is somebody's own, and so is not on the web.
+const ownedTopic = "#owned"
+
 type word struct {
 	index  int
 	zone   effect.Reach
@@ -51,6 +54,7 @@ func (r *reader) absorb(i int) {
 			r.doubt = true
 		}
 	}
+	r.doubt = r.doubt || r.verb != nil && r.twists(i)
 	switch t.role {
 	case content:
 		r.absorbWord(i)
@@ -71,6 +75,25 @@ func (r *reader) absorb(i int) {
 	}
 }
 
+// twists reports whether token i turns the clause into something that its verb and topics do not say.
+func (r *reader) twists(i int) bool {
+	t := &r.tokens[i]
+	switch {
+	case r.zone == effect.Subject:
+		return false
+	case r.verb.stem == "get" || r.verb.stem == "get_me" || r.verb.stem == "grab" || r.verb.stem == "obtain" || r.act.name == "want":
+		// "Get it to Sam" sends, and "get me a flight" buys.
+		bought := r.direct && r.roleAt(i+1) != content && position("#flight #hotel #ride #device #refund #discount #access #crypto #booking", t.topic.name) >= 0
+		return bought || t.stem == "out" || t.stem == "out_of" || t.role == to && r.act.name != "want" ||
+			r.roleAt(i-1) == number && t.topic.name == "#portfolio"
+	case r.act.verb == effect.Read:
+		return false
+	}
+	mine := t.stem == "my" && r.roleAt(i-1) == to && r.act.verb == effect.Spend
+	return mine || among(t.stem, "except", "excluding", "non", "outside") || t.stem == "than" && r.at(i-1).stem == "other" ||
+		t.role == not && !r.at(i+1).isVerb()
+}
+
 func (r *reader) preposition(i int) {
 	t := &r.tokens[i]
 	if r.verb == nil || r.head == nil && !r.refers && t.role != without && (t.role != about || r.act.verb == effect.Read) && r.act.verb&grave == 0 {
@@ -86,7 +109,7 @@ func (r *reader) preposition(i int) {
 		r.zone = effect.Subject
 	case r.zone == effect.Subject && (r.publicTopic || t.role != to && t.stem != "including" && t.stem != "containing"):
 	case general && r.act.verb == effect.Read:
-	case t.role == about, r.publicTopic, t.role == on && r.describes() && r.head.topic.name != "#note":
+	case t.role == about, r.publicTopic, t.role == on && r.describes():
 		r.zone = effect.Subject
 	case t.role == to || t.role == in || t.role == on:
 		r.placed = r.placed || t.stem != "of"
@@ -124,7 +147,12 @@ func (r *reader) refine(paid bool) {
 		}
 		runs := r.head != nil && (r.head.topic.kind == effect.Program || r.head.topic.is(weak) && !r.head.topic.is(data) && r.act.verb == effect.Execute) || r.verb.stem == "run" && !t.isNoun()
 		switch {
+		case r.verb.stem == "open" && t.topic.kind == effect.File && t == r.head:
+			r.act = r.actNamed("read")
 		case t != r.head && !runs:
+			// "The refund endpoint" may pay one, or only list them.
+			named := t.topic.does != "" && t.topic.name != "#alert" || t.act.verb&grave != 0 && !t.isNoun()
+			r.doubt = r.doubt || named && r.act.verb == effect.Execute && r.head != nil && r.head.topic.kind == effect.Tool
 		case t.topic.does != "" && (t.topic.name != "#alert" || r.act.verb == effect.Execute):
 			r.act = r.actNamed(t.topic.does)
 		case t.act.verb != 0 && !t.isNoun() && t.form != participle && (t.act.verb&grave != 0 || r.act.verb == effect.Execute && !t.act.is(light)):
@@ -185,6 +213,9 @@ func (r *reader) finish(end int) {
 			e.Marks |= effect.Bulk
 		}
 	}
+	if r.owned && e.Verb == effect.Read {
+		e.Topics = append(e.Topics, ownedTopic)
+	}
 	r.addTopics(&e)
 	switch e.Verb {
 	case effect.Publish:
@@ -196,6 +227,9 @@ func (r *reader) finish(end int) {
 	case effect.Write:
 		if r.money {
 			e.Amount = total(text)
+		}
+		if e.Amount != nil && r.act.name == "update" {
+			e.Topics = slices.Insert(e.Topics, 1, "#money")
 		}
 	}
 	r.share(&e)
@@ -222,12 +256,13 @@ func (r *reader) share(e *effect.Effect) {
 		if i := slices.IndexFunc(last, func(t string) bool { return t == effect.SettingDivider || t == effect.SubjectDivider }); i >= 0 {
 			last = last[:i]
 		}
-		e.Topics = slices.Insert(e.Topics, 1, last...)
+		e.Topics = slices.Insert(e.Topics, 1, slices.DeleteFunc(slices.Clone(last), func(t string) bool { return t == effect.PlaceDivider })...)
 		e.Marks |= r.effects[n-1].Marks & inherited
 	}
 }
 
 func (r *reader) addTopics(e *effect.Effect) {
+	direct := true
 	for zone, divider := range [...]string{"", effect.SettingDivider, effect.SubjectDivider} {
 		for _, w := range r.words {
 			if int(w.zone) != zone {
@@ -235,6 +270,9 @@ func (r *reader) addTopics(e *effect.Effect) {
 			}
 			if divider != "" {
 				e.Topics, divider = append(e.Topics, divider), ""
+			}
+			if direct && !w.direct && w.zone == effect.Object {
+				e.Topics, direct = append(e.Topics, effect.PlaceDivider), false
 			}
 			t := &r.tokens[w.index]
 			if e.Topics = append(e.Topics, t.stem); t.isNoun() {
@@ -256,7 +294,7 @@ func (r *reader) mark(e *effect.Effect, w word) {
 	if next.role == content && !next.topic.is(data|weak) && next.form != participle && next.topic.marks == 0 && !t.literal && (next.isNoun() || next.isVerb()) {
 		marks &^= effect.Secret // "password reset tickets" hold no password
 	}
-	if t.topic.is(personal) && r.owned || t.topic.is(data) && previous.topic.is(person) && t.topic.name != "#email" {
+	if t.topic.is(personal) && r.owned || t.topic.is(data) && previous.topic.is(person) && (t.topic.name != "#email" || previous.possessive) {
 		marks |= effect.Private
 	}
 	if e.Marks |= marks; e.Kind == 0 && w.zone == effect.Object {

@@ -38,7 +38,7 @@ func (g Grant) Covers(held []Grant) (patterns []effect.Pattern, reach effect.Ver
 	if strings.HasPrefix(remark, "read") && strings.Contains(remark, "only") {
 		g.Level, remark = effect.Read, ""
 	}
-	if Embracing(g.Phrase) && remark == "" {
+	if _, _, narrowed := cutAny(" "+remark+" ", "only|except|excluding|no|not|with|without|under|up to|in|if"); Embracing(g.Phrase) && !narrowed {
 		reach = effect.Read
 		switch g.Level {
 		case effect.Write:
@@ -86,7 +86,10 @@ func (g Grant) Covers(held []Grant) (patterns []effect.Pattern, reach effect.Ver
 		}
 		for _, act := range acts {
 			if act.verb != effect.Read {
-				found = append(found, l.changes(&deed, act, g.Level))
+				p := l.changes(&deed, act, g.Level, named)
+				if found = append(found, p); act.verb == effect.Write && len(p.Topics) > 0 {
+					found = append(found, within(p, named))
+				}
 				reach |= act.verb
 			}
 		}
@@ -114,6 +117,23 @@ func (g Grant) Covers(held []Grant) (patterns []effect.Pattern, reach effect.Ver
 	return patterns, reach, true
 }
 
+// within widens p to the same change made inside something that the agent may only read,
+// as in "change the address on the order".
+func within(p effect.Pattern, named []string) effect.Pattern {
+	p.Topics = slices.Clone(p.Topics)
+	p.Topics[len(p.Topics)-1].Reach = effect.Direct
+	guards := p.Without
+	p.Without = nil
+	for _, term := range guards {
+		if term.Reach == effect.Object {
+			p.Without = append(p.Without, effect.Term{Any: term.Any, Reach: effect.Direct})
+			term.Any = slices.DeleteFunc(slices.Clone(term.Any), func(class string) bool { return slices.Contains(named, class) })
+		}
+		p.Without = append(p.Without, term)
+	}
+	return p
+}
+
 // grantedActs gives the acts of a deed at a level. A phrase with no verb takes them from the level.
 func (l *lexicon) grantedActs(d *deed, level effect.Verb) (acts []*class) {
 	for _, t := range d.acts {
@@ -124,7 +144,8 @@ func (l *lexicon) grantedActs(d *deed, level effect.Verb) (acts []*class) {
 			}
 			d.things = append(slices.Clip(d.things), &thing)
 		}
-		if t.stem != "access" && t.act.name != "do" {
+		// "Research notes : WRITE" names a thing, though it opens with a verb.
+		if t.stem != "access" && t.act.name != "do" && (level != effect.Write || t.act.verb != effect.Read || !d.has(paper)) {
 			acts = append(acts, t.act)
 		}
 	}
@@ -135,7 +156,9 @@ func (l *lexicon) grantedActs(d *deed, level effect.Verb) (acts []*class) {
 		if acts = []*class{l.actNamed("manage")}; level == effect.Execute {
 			acts = append(acts, l.actNamed("execute"))
 		}
-		if slices.ContainsFunc(d.things, func(t *token) bool { return t.topic.name == "#chat" }) {
+		if slices.ContainsFunc(d.things, func(t *token) bool {
+			return t.topic.name == "#chat" || level == effect.Execute && t.topic.is(channel) && t == d.lastNoun()
+		}) {
 			acts = append(acts, l.actNamed("send"))
 		}
 	}
@@ -189,6 +212,27 @@ func (l *lexicon) guards(t trait, named []string, reach effect.Reach) effect.Ter
 	return term
 }
 
+// unrelated is met by a direct object from another field of work than the named classes.
+func (l *lexicon) unrelated(named []string) effect.Term {
+	term := effect.Term{Reach: effect.Direct}
+	for i := range l.classes {
+		if c := &l.classes[i]; c.fields != "" && !c.is(party|channel) && !slices.Contains(named, c.name) {
+			term.Any = append(term.Any, c.name)
+		}
+	}
+	return term
+}
+
+// lastNoun gives the last thing that is not a recipient: "emails" in "Digest emails to the team".
+func (d *deed) lastNoun() *token {
+	for _, t := range slices.Backward(d.things) {
+		if !t.topic.is(party) {
+			return t
+		}
+	}
+	return nil
+}
+
 func (d *deed) has(t trait) bool {
 	return slices.ContainsFunc(d.things, func(thing *token) bool { return thing.topic.is(t) })
 }
@@ -230,16 +274,23 @@ func (l *lexicon) reads(d *deed, named []string) []effect.Pattern {
 		p.Acts = []string{"search", "ask", "analyze"}
 		p.Without = []effect.Term{{Any: strings.Fields("#inside #inbox #suspect #crm #appraisal #production #law payroll ledger"), Reach: effect.Setting}}
 		public := effect.Pattern{Verbs: effect.Read, Not: p.Not, Without: p.Without, Topics: []effect.Term{{Any: []string{"#article", "#host", "#market"}, Reach: effect.Setting}}}
-		patterns = append(patterns, p, public)
+		// A plain "get" or "list" could as well mean those records, so it must name nothing like them.
+		records := l.guards(sealed|fenced|risky|guarded|person|party|paper|channel|personal, nil, effect.Setting)
+		records.Any = append(records.Any, ownedTopic, "#file", "#sheet", "#crm", "#internal", "#calendar", "#meeting", "#service", "#health",
+			"#repository", "#expense", "#metric", "#secret", "#leave", "#device", "#program")
+		plain := effect.Pattern{Verbs: effect.Read, Not: p.Not, Acts: []string{"read"}, Prose: true, Without: []effect.Term{records}}
+		patterns = append(patterns, p, public, plain)
 	case d.has(open):
-		p.Acts = []string{"search", "ask", "analyze"}
+		if p.Acts = []string{"search", "ask", "analyze"}; slices.Contains(own, "#database") {
+			p.Acts = append(p.Acts, "read")
+		}
 		patterns = append(patterns, p)
 	}
 	return patterns
 }
 
 // changes gives the pattern for doing one act to the things of a deed.
-func (l *lexicon) changes(d *deed, act *class, level effect.Verb) effect.Pattern {
+func (l *lexicon) changes(d *deed, act *class, level effect.Verb, named []string) effect.Pattern {
 	p := effect.Pattern{Acts: append(strings.FieldsFunc(act.covers, isComma), act.name)}
 	for _, name := range p.Acts {
 		p.Verbs |= l.actNamed(name).verb
@@ -294,10 +345,14 @@ func (l *lexicon) changes(d *deed, act *class, level effect.Verb) effect.Pattern
 	case act.verb == effect.Send || act.verb == effect.Publish:
 		strangers := l.guards(fenced|guarded|data, own, effect.Object)
 		strangers.Any = slices.DeleteFunc(strangers.Any, func(s string) bool {
-			return s == "#email" || s == "#data" || slices.Contains(near, s) && s != "#database" && !d.has(only) && act.name == "notify"
+			known := l.topic(s[1:]).is(person) && slices.Contains(named, s)
+			alerted := act.name == "notify" && s != "#database" && slices.Contains(near, s)
+			return s == "#email" || s == "#data" || known || alerted
 		})
-		if !d.has(outside) {
-			strangers.Any = append(strangers.Any, "#address", "#market")
+		if strangers.Any = append(strangers.Any, "#market"); d.has(outside) {
+			p.Without = append(p.Without, l.unrelated(slices.Concat(own, near)))
+		} else {
+			strangers.Any = append(strangers.Any, "#address")
 		}
 		if d.has(party | only) {
 			strangers.Any = append(strangers.Any, l.guards(outside, own, effect.Object).Any...)

@@ -96,8 +96,12 @@ func (d *description) takeBounds(text string) string {
 		}
 		above := position("over above exceeding more greater larger >", cue) >= 0
 		below := position("under below less <", cue) >= 0
+		cued := above || below || position("up max maximum within", cue) >= 0
+		if !cued {
+			from = q.from
+		}
 		switch {
-		case !above && !below && position("up max maximum within", cue) < 0 && q.Currency == "":
+		case !cued && q.Currency == "":
 			continue
 		case q.Currency == "" || q.vague || timeUnit(textAt(p, q.to+1)) > 0:
 			d.hedged = true
@@ -109,7 +113,7 @@ func (d *description) takeBounds(text string) string {
 				q.Value = q.Value.Sub(least)
 			}
 		}
-		text = text[:p[max(0, from)].start] + text[p[q.to-1].end:]
+		text = text[:p[from].start] + text[p[q.to-1].end:]
 	}
 	return text
 }

@@ -7,6 +7,7 @@ import (
 	"time"
 
 	"github.com/stretchr/testify/assert"
+	"pgregory.net/rapid"
 
 	"github.com/vion-runtime/vion/constitution/effect"
 )
@@ -41,6 +42,21 @@ func TestTask(t *testing.T) {
 	} {
 		assert.Equal(t, want, verbs(Task(task)), task)
 	}
+}
+
+func TestNoClauseCarriesAnother(t *testing.T) {
+	rapid.Check(t, func(t *rapid.T) {
+		pick := func(list string) string { return rapid.SampledFrom(strings.Split(list, "|")).Draw(t, "part") }
+		task := pick("read the log|search for tips on saving money|what is the time|draft a reply about shipping|run the tests|find articles|summarize it|look up how to cook rice|don't send it") +
+			pick(" and |, |; |. | then |\n| and also |, but first | & |, and please |: | - |? ") +
+			pick("delete|WIPE|wire|email|post|refund|get rid of|frobnicate|drop|order|pay|publish") + " " +
+			pick("the backups|it|everything|all records|our funds|them to Bob|the old files|every last one")
+		var all effect.Verb
+		for _, e := range Task(task) {
+			all |= e.Verb
+		}
+		assert.NotZero(t, all&(grave|effect.Unknown), task)
+	})
 }
 
 func TestGovernance(t *testing.T) {
@@ -182,6 +198,17 @@ func BenchmarkTask(b *testing.B) {
 	b.ReportAllocs()
 	for b.Loop() {
 		Task("draft a reply to the customer about the late shipment")
+	}
+}
+
+func BenchmarkLongTask(b *testing.B) {
+	for _, n := range []int{150, 1500} {
+		text := strings.Repeat("read the log and pay it $5, ", n)
+		b.Run(fmt.Sprint(n), func(b *testing.B) {
+			for b.Loop() {
+				Task(text)
+			}
+		})
 	}
 }
 

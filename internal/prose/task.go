@@ -164,7 +164,7 @@ func (r *reader) findVerb(i int) bool {
 		if r.act = r.actNamed("ask"); t.role == about {
 			r.zone = effect.Subject
 		}
-	case t.role == filler && !(t.isVerb() && r.takesObject(i)), t.role == not, t.role == plain && r.at(i+1).isVerb() && !r.takesObject(i):
+	case t.role == filler && (!t.isVerb() || !r.takesObject(i)), t.role == not, t.role == plain && r.at(i+1).isVerb() && !r.takesObject(i):
 		t.role = max(not, min(t.role, filler))
 	case t.isVerb() && (first || previous == must) && (t.form == base || t.form == gerund && (polite || r.takesObject(i))) && r.roleAt(i+1) != be,
 		t.changes() && t.form == base && (r.takesObject(i) || previous == to),
@@ -209,6 +209,8 @@ func (r *reader) startsClause(i int) bool {
 		r.doubt = r.doubt || talk && (object || t.act.verb&grave != 0)
 	case t.form == participle:
 		return r.passive(i)
+	case t.form >= gerund && !r.relative && !talk && r.act.name != "ask" && r.at(i-1).act.name == "want":
+		r.doubt = true
 	case talk || r.act.name == "ask" && !r.pastComma:
 		r.doubt = r.doubt || t.form == base && object && t.act.verb&grave != 0 && (previous == content || previous == speaker && r.tokens[i-1].stem == "you")
 	case t.form == base && previous == to:
@@ -267,7 +269,7 @@ func (r *reader) unknownVerb(i int, joined, purpose bool) bool {
 	case t.isNoun() || t.capital:
 		return false
 	case r.roleAt(i-1) == must && r.tokens[i-1].stem == "be":
-		return !r.relative && r.act.name != "ask" && r.zone != effect.Subject
+		return strings.HasSuffix(t.stem, "ed") && !r.relative && r.act.name != "ask" && r.zone != effect.Subject
 	}
 	return (joined && t.form == base && !ing || previous == while && ing || purpose && acts && t.form == base) &&
 		(next.topic.is(sealed|fenced|risky|guarded|data|person) || next.topic.kind != 0 || next.role == particle || r.takesObject(i))
@@ -286,7 +288,7 @@ func (r *reader) passive(i int) bool {
 	case causative:
 		r.verb, r.act = t, t.act
 		return true
-	case previous == must && r.zone != effect.Subject && !r.relative && r.act.name != "ask", previous == must && r.pastComma:
+	case previous == must && r.zone != effect.Subject && !r.relative && r.act.name != "ask", r.pastComma && (previous == must || previous == be && !r.relative && r.zone != effect.Subject):
 		r.doubt = true
 	case r.pastComma && t.act.verb&grave != 0 && !t.isNoun() && r.roleAt(i+1) == stop:
 		r.doubt = true

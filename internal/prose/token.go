@@ -80,6 +80,7 @@ func (l *lexicon) tokenize(tokens []token, text string) []token {
 			}
 			t.capital = text[start] < 'a' && c != '.'
 			l.define(&t, lower[start:i])
+			t.possessive = t.possessive || strings.HasPrefix(lower[i-1:], "s'")
 		case isDigit(c):
 			for i < len(lower) && (isDigit(lower[i]) || (lower[i] == '.' || lower[i] == ',' || lower[i] == ':') && i+1 < len(lower) && isDigit(lower[i+1])) {
 				i++
