@@ -129,7 +129,7 @@ func (l *lexicon) deed(phrase []*token) (d deed) {
 		end--
 	}
 	first, last := phrase[0], phrase[end-1]
-	compound := end > 1 && first.isNoun() && (first.act.verb&grave != 0 && phrase[1].topic.is(weak|paper) && !phrase[1].topic.is(channel) || first.form == plural)
+	compound := end > 1 && (end == len(phrase) || phrase[end].role != to) && first.isNoun() && (first.act.verb&grave != 0 && phrase[1].topic.is(weak|paper) && !phrase[1].topic.is(channel) || first.form == plural)
 	var act *token
 	switch {
 	case first.isVerb() && !first.isNoun() && (first.form == base || first.form == gerund || end == 1):
