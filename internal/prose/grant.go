@@ -340,6 +340,9 @@ func (l *lexicon) changes(d *deed, act *class, level effect.Verb, named []string
 		p.Topics = append(p.Topics, term)
 	}
 	near := l.neighbours(own)
+	if slices.Contains(own, "#price") || slices.Contains(own, "#budget") {
+		near = append(near, "#money")
+	}
 	p.Without = []effect.Term{l.guards(sealed|risky, own, effect.Setting)}
 	switch {
 	case act.verb == effect.Send || act.verb == effect.Publish:
