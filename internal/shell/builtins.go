@@ -18,10 +18,11 @@ func (r *reader) invoke(argv []string, s scope) []scope {
 	// A script expands no aliases unless it asks to, so both readings are judged.
 	if name := aliasPrefix + argv[0]; !slices.Contains(r.running, name) {
 		if alias := r.find(&s, name); alias != nil {
-			text := alias.values[0]
+			words := []string{alias.values[0]}
 			for _, arg := range argv[1:] {
-				text += " " + quote(arg)
+				words = append(words, quote(arg))
 			}
+			text := strings.Join(words, " ")
 			r.running = append(r.running, name)
 			after := r.script(text, s)
 			after = append(after, r.invoke(argv, s)...)

@@ -129,6 +129,10 @@ func (c *call) unknown(args []string) {
 // follow does what the rows of an entry say.
 func (c *call) follow(program *table.Program, args []string) {
 	c.line = program.Parse(args)
+	if len(c.line.Flags) > maxOptions {
+		c.refuse("options to one program", maxOptions)
+		return
+	}
 	c.dry = c.dry || c.line.Dry()
 	c.idle = c.idle || c.dry || c.line.Has("dry-run", "dryrun", "help")
 	via, marks := c.via, c.marks
@@ -244,6 +248,7 @@ func (c *call) input(files []string) string {
 
 // printUnknown prints text that is unknown, but for where it came from.
 func (c *call) printUnknown() {
+	c.spend(0, len(c.stdin))
 	origin := opaque(c.stdin)
 	if origin == anyText && c.disk.files != nil {
 		origin = opaque(c.input(c.sources))

@@ -23,6 +23,9 @@ func (c *call) send(host, text string) {
 
 // request emits the effects of one HTTP request.
 func (c *call) request(method, address, body string, hasBody bool) {
+	if !c.spend(1, len(body)+16*len(c.line.Flags)) {
+		return
+	}
 	if name, ok := web.FilePath(address); ok {
 		c.reads([]string{name}, 0)
 		return
@@ -94,6 +97,9 @@ func (c *call) curl() {
 	}
 	outputs := c.line.Values("o", "output")
 	for _, address := range slices.Concat(c.operands(), c.line.Values("url")) {
+		if c.err != nil {
+			return
+		}
 		c.request(display(c.line.Value("X", "request")), address, body.String(), hasBody)
 		if c.line.Has("O", "remote-name", "remote-name-all") {
 			outputs = append(outputs, remoteName(c.line.Value("output-dir"), address))
@@ -109,10 +115,13 @@ func (c *call) curl() {
 
 func (c *call) wget() {
 	body := c.line.Value("post-data", "body-data")
-	for _, name := range c.line.Values("post-file", "body-file") {
+	if name := c.line.Value("post-file", "body-file"); name != "" {
 		body += c.upload(name)
 	}
 	for _, address := range c.operands() {
+		if c.err != nil {
+			return
+		}
 		c.request(c.line.Value("method"), address, body, body != "")
 		if output := c.line.Value("O", "output-document"); output != "" {
 			c.download(output)
@@ -130,14 +139,15 @@ func (c *call) httpie() {
 	if len(words) == 0 {
 		return
 	}
-	body := c.stdin
+	pieces := []string{c.stdin}
 	for _, item := range words[1:] {
 		if key, name, ok := strings.Cut(item, "@"); ok && !strings.Contains(strings.TrimSuffix(key, "="), "=") {
-			body += c.upload(name)
+			pieces = append(pieces, c.upload(name))
 		} else if strings.Contains(item, "=") {
-			body += opaque(item)
+			pieces = append(pieces, item)
 		}
 	}
+	body := strings.Join(pieces, "")
 	c.request(method, words[0], body, body != "")
 	if output := c.line.Value("o", "output"); output != "" {
 		c.download(output)

@@ -25,6 +25,7 @@ const (
 	maxDepth   = 200       // levels of statements, substitutions and wrappers
 	maxSteps   = 500_000   // statements and words evaluated
 	maxFields  = 10_000    // words that one word expands to
+	maxOptions = 10_000    // options given to one program
 	maxEffects = 20_000    // distinct effects
 )
 

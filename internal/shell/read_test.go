@@ -76,6 +76,7 @@ func TestLimits(t *testing.T) {
 		"braces":        "echo " + strings.Repeat("{a,b}", 40),
 		"nested braces": "echo " + nest("{a,", "}", 100_000),
 		"doubling":      "a=x;" + strings.Repeat("a=$a$a;", 60),
+		"options":       "git push" + strings.Repeat(" -a", maxOptions+1),
 		"wrappers":      strings.Repeat("env ", 1000) + "ls",
 		"eval":          `a='eval "$a"'; eval "$a"`,
 		"own script":    "echo 'sh x; sh x' > x; sh x",

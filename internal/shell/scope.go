@@ -80,7 +80,7 @@ func (r *reader) find(s *scope, name string) *binding {
 		inherited = inherited || b.name == processStart
 		hops++
 	}
-	r.spend(0, hops)
+	r.spend(0, 4*hops)
 	if b != nil && inherited && !b.exported && name != "HOME" && b.body == nil {
 		return nil
 	}
