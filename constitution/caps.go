@@ -1,0 +1,196 @@
+package constitution
+
+import (
+	"cmp"
+	"encoding/json"
+	"fmt"
+	"math"
+	"slices"
+	"strings"
+
+	"github.com/quagmt/udecimal"
+
+	"github.com/vion-runtime/vion/constitution/effect"
+	"github.com/vion-runtime/vion/halt"
+	"github.com/vion-runtime/vion/identity"
+	"github.com/vion-runtime/vion/internal/prose"
+	"github.com/vion-runtime/vion/internal/rules"
+)
+
+// A restriction is a sentence of the law or a cap of an agent, compiled.
+type restriction struct {
+	rule
+	text  string
+	limit *effect.Limit // nil in a prohibition
+	// meter names what is counted. With each, every agent has a meter of its own.
+	meter  string
+	each   bool
+	module bool
+}
+
+// newRestriction compiles what a sentence says. A numbered cap always counts toward a HALT, and a prohibition where isCap is set.
+func newRestriction(at place, text string, read prose.Restriction, agent *identity.Agent, isCap bool) *restriction {
+	text = strings.TrimRight(text, ".;, ")
+	all := words(text)
+	c := &restriction{text: text, limit: read.Limit, each: agent != nil || countsEachAgent(all)}
+	c.Rule = Rule{ID: strings.Join(all[:min(len(all), 12)], "-"), Layer: LayerInvariants, Path: at.path, Line: at.line}
+	c.when = rules.Matching(read.Patterns...)
+	c.condition = c.when
+	if agent != nil {
+		c.agent = agent.ID
+	}
+	if isCap || c.limit != nil {
+		c.Layer, c.Counts = LayerRules, halt.Cap
+	}
+	if read.Ask {
+		c.Layer, c.Verdict, c.Counts = LayerRules, Pause, 0
+	}
+	c.Reason = clip(text, 300) + ". " + advice(c.Verdict)
+	if limit := c.limit; limit != nil {
+		counted, _ := json.Marshal(read.Patterns) // patterns always encode
+		c.meter = fmt.Sprintf("%s/%s/%s", measureName(limit), periodName(limit), digest(string(counted)))
+	}
+	return c
+}
+
+func countsEachAgent(words []string) bool {
+	i := slices.Index(words, "agent")
+	return i > 0 && slices.Contains([]string{"per", "each", "every", "no", "an", "any", "one", "single"}, words[i-1])
+}
+
+func measureName(l *effect.Limit) string {
+	if l.Measure == effect.Spending {
+		return "spending" + l.Currency
+	}
+	return "actions"
+}
+
+func periodName(l *effect.Limit) string {
+	if l.Period == effect.PerWindow {
+		return l.Window.String()
+	}
+	return [...]string{effect.PerAction: "action", effect.PerSession: "session", effect.InTotal: "total"}[l.Period]
+}
+
+func (c *restriction) binds(agent *identity.Agent) bool {
+	return c.agent == "" || agent != nil && agent.ID == c.agent
+}
+
+// allCaps lists the law's sentences and then every agent's caps.
+func (l *Law) allCaps() []*restriction {
+	all := slices.Clone(l.caps)
+	for _, agent := range l.registry.Agents() {
+		all = append(all, l.standing(agent).caps...)
+	}
+	return all
+}
+
+func (j *judgement) checkCaps(caps []*restriction) {
+	for _, c := range caps {
+		if !c.binds(j.Agent) || c.limit != nil && c.limit.Measure == effect.OutputBytes {
+			continue
+		}
+		match, effects := c.condition.Judge(&j.input, j.Effects)
+		switch {
+		case match == effect.No:
+		case c.limit == nil:
+			j.add(c.finding(match, effects, j.agentID()))
+		case c.limit.Measure == effect.Spending:
+			j.checkSpending(c, effects)
+		default:
+			j.charge(c, udecimal.One, match, effects)
+		}
+	}
+}
+
+func (j *judgement) checkSpending(c *restriction, matched []int) {
+	var sum udecimal.Decimal
+	var counted, unknown []int
+	match, currency := effect.Yes, c.limit.Currency
+	for i := range j.Effects {
+		e := &j.Effects[i]
+		if e.Verb != effect.Spend || c.condition.PerEffect() && !slices.Contains(matched, i) {
+			continue
+		}
+		// A negative amount would refill the budget.
+		if e.Amount == nil || e.Amount.Value.IsNeg() || e.Amount.Currency != "" && currency != "" && e.Amount.Currency != currency {
+			unknown = append(unknown, i)
+			continue
+		}
+		currency = cmp.Or(currency, e.Amount.Currency)
+		sum, counted, match = sum.Add(e.Amount.Value), append(counted, i), min(match, c.condition.Eval(&j.input, e))
+	}
+	if unknown != nil {
+		j.add(Finding{Status: Pause, Layer: c.Layer, RuleID: c.ID, Effects: unknown, Reason: fmt.Sprintf(
+			"The amount is unknown or in another currency, so it cannot be held to the cap %q. State it exactly, or wait for the owner's approval.", clip(c.text, 300))})
+	}
+	if counted != nil {
+		j.charge(c, sum, match, counted)
+	}
+}
+
+// A claim is what an action takes from one cap.
+type claim struct {
+	cap     *restriction
+	match   effect.Match
+	effects []int
+}
+
+func (j *judgement) charge(c *restriction, amount udecimal.Decimal, match effect.Match, effects []int) {
+	taken := claim{c, match, effects}
+	if c.limit.Period == effect.PerAction {
+		if f, over := taken.breach(amount, j.agentID()); over {
+			j.add(f)
+		}
+		return
+	}
+	meter := "*/" + c.meter
+	if c.each {
+		meter = strings.ToUpper(j.agentID()) + "/" + c.meter
+	}
+	at := slices.IndexFunc(j.charges, func(charge Charge) bool { return charge.Meter == meter })
+	if at < 0 {
+		at, j.charges = len(j.charges), append(j.charges, Charge{Meter: meter, Amount: amount, Limit: c.limit, agent: j.agentID()})
+	}
+	charge := &j.charges[at]
+	if charge.claims = append(charge.claims, taken); c.limit.Max.LessThan(charge.Limit.Max) {
+		charge.Limit = c.limit
+	}
+}
+
+// breach gives the finding for a total that is over the cap.
+func (t claim) breach(total udecimal.Decimal, agent string) (Finding, bool) {
+	limit := t.cap.limit
+	if !total.GreaterThan(limit.Max) {
+		return Finding{}, false
+	}
+	f := t.cap.finding(t.match, t.effects, agent)
+	f.Reason = fmt.Sprintf("This makes %s against a cap of %s. %s",
+		clip(effect.Money{Value: total, Currency: limit.Currency}.String(), 60), effect.Money{Value: limit.Max, Currency: limit.Currency}, f.Reason)
+	// A cap of zero has no multiple, and stays a prohibition.
+	if times, _, err := total.QuoRem(limit.Max); err == nil && f.Violation.Condition != 0 {
+		multiple, err := times.Int64()
+		if err != nil {
+			multiple = math.MaxInt32
+		}
+		f.Violation.Prohibition, f.Violation.Multiple = "", int(min(multiple, math.MaxInt32))
+	}
+	return f, true
+}
+
+// Settle adds the breaches of cumulative caps to a decision, given what each meter has counted so far.
+func (l *Law) Settle(d Decision, used func(meter string) udecimal.Decimal) Decision {
+	var breaches []Finding
+	for _, charge := range d.Charges {
+		total := used(charge.Meter).Add(charge.Amount)
+		for _, t := range charge.claims {
+			if f, over := t.breach(total, charge.agent); over {
+				breaches = append(breaches, f)
+			}
+		}
+	}
+	if breaches != nil {
+		l.conclude(&d, slices.Concat(d.Findings, d.observed, breaches))
+	}
+	return d
+}

@@ -1,0 +1,227 @@
+package constitution
+
+import (
+	"strings"
+
+	"github.com/yuin/goldmark/ast"
+	tables "github.com/yuin/goldmark/extension/ast"
+	"github.com/yuin/goldmark/util"
+
+	"github.com/vion-runtime/vion/identity"
+	"github.com/vion-runtime/vion/internal/markdown"
+	"github.com/vion-runtime/vion/internal/tools"
+)
+
+// A document is what one Markdown file of the law says.
+type document struct {
+	path       string
+	imports    []identity.Item
+	rules      []*rule
+	sentences  []sentence
+	roles      []*role
+	tools      []tools.Declaration
+	thresholds []threshold
+	level      Level
+	levelAt    place
+	observing  bool
+	pending    bool
+	notes      []Note
+	// loosens is the error to give if the document is a module.
+	loosens error
+}
+
+// A topic is what a heading makes of the list items under it.
+type topic uint8
+
+const (
+	anyTopic topic = iota
+	settingsTopic
+	importsTopic
+	rulesTopic
+	capsTopic
+)
+
+func topicOf(heading string) topic {
+	found := anyTopic
+	for _, word := range words(heading) {
+		switch word {
+		case "settings":
+			return settingsTopic
+		case "imports", "modules":
+			return importsTopic
+		case "caps", "budget", "budgets":
+			return capsTopic
+		case "rules", "invariants", "constraints", "guards", "restrictions", "limits":
+			found = rulesTopic
+		}
+	}
+	return found
+}
+
+type parser struct {
+	document
+	doc *markdown.Doc
+	// topics holds the topic in force at each level of heading.
+	topics  [7]topic
+	topic   topic
+	heading string
+	block   *block
+	set     map[string]place
+}
+
+func parse(s Source) (*document, error) {
+	read := markdown.Parse
+	if s.BuiltIn() {
+		read = markdown.ParseBlocks // they hold no table, and a hook parses them at every call
+	}
+	doc, err := read(s.Path, s.Text)
+	if err != nil {
+		return nil, err
+	}
+	p := &parser{document: document{path: s.Path}, doc: doc}
+	if err := p.children(doc.Root, ""); err != nil {
+		return nil, err
+	}
+	return &p.document, p.closeBlock()
+}
+
+func (p *parser) at(node ast.Node) place { return place{p.path, p.doc.Line(node)} }
+
+// children reads the blocks within parent. The lead is what introduces them, such as "Agents must never".
+func (p *parser) children(parent ast.Node, lead string) error {
+	intro := ""
+	for node := parent.FirstChild(); node != nil; node = node.NextSibling() {
+		var err error
+		switch node.Kind() {
+		case ast.KindHeading:
+			intro, err = "", p.openHeading(node.(*ast.Heading))
+		case ast.KindParagraph, ast.KindTextBlock:
+			intro, err = p.paragraph(node, lead)
+		case ast.KindList:
+			if intro == "" {
+				intro = lead
+			}
+			if intro == "" && parent.Kind() == ast.KindDocument {
+				intro = p.heading
+			}
+			for item := node.FirstChild(); item != nil && err == nil; item = item.NextSibling() {
+				err = p.children(item, intro)
+			}
+		case tables.KindTable:
+			err = p.table(p.tableRows(node))
+		case ast.KindCodeBlock, ast.KindFencedCodeBlock, ast.KindHTMLBlock:
+			p.verbatim(node)
+		}
+		if err != nil {
+			return err
+		}
+	}
+	return nil
+}
+
+func (p *parser) openHeading(h *ast.Heading) error {
+	if err := p.closeBlock(); err != nil {
+		return err
+	}
+	text := p.doc.Text(h)
+	p.heading, p.topic = "", anyTopic
+	if p.block = openBlock(p.at(h), text); p.block != nil {
+		return nil
+	}
+	if p.topic = topicOf(text); h.Level == 1 && p.topic < rulesTopic {
+		p.topic = anyTopic // a title such as "Our modules"
+	} else if p.topic == anyTopic && p.topics[h.Level-1] >= rulesTopic {
+		p.topic = p.topics[h.Level-1]
+	}
+	for level := h.Level; level < len(p.topics); level++ {
+		p.topics[level] = p.topic
+	}
+	if leadsList(text) {
+		p.heading = text
+	} else if len(words(text)) > 2 && binds(text) {
+		p.addSentence(p.at(h), text, "")
+	}
+	return nil
+}
+
+// A line is one line of a paragraph, as written and without its markup.
+type line struct {
+	place
+	raw, plain string
+	indented   bool
+}
+
+func (p *parser) rawLines(node ast.Node) []line {
+	segments := node.Lines()
+	lines := make([]line, segments.Len())
+	for i := range lines {
+		s := segments.At(i)
+		lines[i] = line{
+			place:    place{p.path, p.doc.LineAt(s.Start)},
+			raw:      strings.TrimSpace(string(p.doc.Source[s.Start:s.Stop])),
+			indented: s.Start > 0 && p.doc.Source[s.Start-1] != '\n',
+		}
+	}
+	return lines
+}
+
+// stripMarkup fills in the plain text of a paragraph's lines.
+func (p *parser) stripMarkup(node ast.Node, lines []line) {
+	texts := make([][]byte, len(lines))
+	current := 0
+	_ = ast.Walk(node, func(n ast.Node, entering bool) (ast.WalkStatus, error) {
+		if t, ok := n.(*ast.Text); ok && entering {
+			for number := p.doc.LineAt(t.Segment.Start); current+1 < len(lines) && lines[current].line < number; {
+				current++
+			}
+			texts[current] = append(texts[current], util.ResolveEntityNames(util.UnescapePunctuations(t.Segment.Value(p.doc.Source)))...)
+		} else if entering && (n.Kind() == ast.KindAutoLink || n.Kind() == ast.KindRawHTML) {
+			texts[current] = append(texts[current], p.doc.Text(n)...)
+		}
+		return ast.WalkContinue, nil
+	})
+	for i := range lines {
+		lines[i].plain = strings.Join(strings.Fields(string(texts[i])), " ")
+	}
+}
+
+// paragraph gives each line to the first reader that knows it. It returns the lead, if any, of a list that follows.
+func (p *parser) paragraph(node ast.Node, lead string) (string, error) {
+	lines := p.rawLines(node)
+	if len(lines) == 0 {
+		return "", nil
+	}
+	listed := node.Parent().Kind() == ast.KindListItem
+	if taken, err := p.looseTable(lines); taken || err != nil {
+		return "", err
+	}
+	var prose []int
+	for i := 0; i < len(lines); i++ {
+		n, err := p.fieldLines(node, lines[i:], listed)
+		if err != nil {
+			return "", err
+		}
+		if n == 0 {
+			prose = append(prose, i)
+		}
+		i += max(n-1, 0)
+	}
+	if len(prose) == 0 {
+		return "", nil
+	}
+	p.stripMarkup(node, lines)
+	for n, i := range prose {
+		lines[n] = lines[i]
+	}
+	next := node.NextSibling()
+	return p.prose(lines[:len(prose)], lead, listed, next != nil && next.Kind() == ast.KindList), nil
+}
+
+// verbatim lists what reads as law in a code block or a comment, where none is enforced.
+func (p *parser) verbatim(node ast.Node) {
+	for _, l := range p.rawLines(node) {
+		if f, ok := cutField(l); binds(l.raw) || ok && f.key == "when" {
+			p.notes = append(p.notes, Note{l.path, l.line, l.raw, "it stands in a code block or in HTML: write it as a paragraph or a list item"})
+		}
+	}
+}

@@ -1,0 +1,190 @@
+package rules
+
+import (
+	"math/bits"
+	"slices"
+	"strings"
+
+	"github.com/tidwall/gjson"
+)
+
+// An Index finds, among many conditions, the few that an action could satisfy.
+//
+// Most conditions cannot hold without some phrase in some field. Each such
+// phrase is filed under four of its bytes, the least crowded four, and a text
+// is scanned once for all of them. Unlike an automaton, this costs almost
+// nothing to build, which matters to a process that judges one action.
+type Index struct {
+	size    int
+	always  []int32
+	phrases []*phraseTable
+	names   []nameTable
+}
+
+const gramSize = 4
+
+type phraseTable struct {
+	field   field
+	heads   []int32 // by hash of a gram: 1 + the index of its first entry
+	shift   uint
+	entries []phraseEntry
+}
+
+type phraseEntry struct {
+	phrase      string
+	gram        uint32
+	offset      int32
+	owner, next int32
+}
+
+// A nameTable files conditions by the whole value of a field, such as the tool.
+type nameTable struct {
+	source source
+	owners map[string][]int32
+}
+
+// anchors gives tests of which one must hold for c to be anything but No.
+// Phrases are preferred to names, since many rules share one tool.
+func (c *Condition) anchors() (tests []*test, ok bool) {
+	switch c.form {
+	case comparison:
+		t := c.test
+		searchable := t.field.source <= payloadField && t.field.source != roleField
+		short := slices.ContainsFunc(t.folded, func(phrase string) bool { return len(phrase) < gramSize })
+		if t.operator == equals && t.field.source <= textField ||
+			t.operator >= contains && t.operator <= endsWith && searchable && !short {
+			return []*test{t}, true
+		}
+	case anyOf:
+		for _, term := range c.terms {
+			more, ok := term.anchors()
+			if !ok {
+				return nil, false
+			}
+			tests = append(tests, more...)
+		}
+		return tests, true
+	case allOf:
+		for _, term := range c.terms {
+			if found, anchored := term.anchors(); anchored && (!ok || tests[0].operator == equals) {
+				tests, ok = found, true
+			}
+		}
+	case negation, effects:
+	}
+	return tests, ok
+}
+
+// NewIndex indexes conditions by their position.
+func NewIndex(conditions []*Condition) *Index {
+	x := &Index{size: len(conditions)}
+	for i, c := range conditions {
+		tests, ok := c.anchors()
+		if !ok {
+			x.always = append(x.always, int32(i))
+		}
+		for _, t := range tests {
+			x.add(t, int32(i))
+		}
+	}
+	for _, table := range x.phrases {
+		table.file()
+	}
+	return x
+}
+
+func (x *Index) add(t *test, owner int32) {
+	if t.operator == equals {
+		at := slices.IndexFunc(x.names, func(n nameTable) bool { return n.source == t.field.source })
+		if at < 0 {
+			at, x.names = len(x.names), append(x.names, nameTable{t.field.source, map[string][]int32{}})
+		}
+		for _, name := range t.folded {
+			x.names[at].owners[name] = append(x.names[at].owners[name], owner)
+		}
+		return
+	}
+	at := slices.IndexFunc(x.phrases, func(p *phraseTable) bool { return p.field.name == t.field.name })
+	if at < 0 {
+		at, x.phrases = len(x.phrases), append(x.phrases, &phraseTable{field: t.field})
+	}
+	for _, phrase := range t.folded {
+		x.phrases[at].entries = append(x.phrases[at].entries, phraseEntry{phrase: phrase, owner: owner})
+	}
+}
+
+func gramAt(text string, i int) uint32 {
+	s := text[i : i+gramSize]
+	return uint32(s[0]) | uint32(s[1])<<8 | uint32(s[2])<<16 | uint32(s[3])<<24
+}
+
+func (p *phraseTable) slot(gram uint32) uint32 { return gram * 0x9e3779b1 >> (p.shift & 31) }
+
+func (p *phraseTable) file() {
+	width := uint(bits.Len(uint(len(p.entries)))) + 3
+	p.heads, p.shift = make([]int32, 1<<width), 32-width
+	// A gram that few phrases share is likely to be rare in texts too.
+	shared := make([]int32, len(p.heads))
+	for _, e := range p.entries {
+		for i := 0; i+gramSize <= len(e.phrase); i++ {
+			shared[p.slot(gramAt(e.phrase, i))]++
+		}
+	}
+	for n := range p.entries {
+		e := &p.entries[n]
+		e.gram = gramAt(e.phrase, 0)
+		for i := 1; i+gramSize <= len(e.phrase); i++ {
+			if gram := gramAt(e.phrase, i); shared[p.slot(gram)] <= shared[p.slot(e.gram)] {
+				e.gram, e.offset = gram, int32(i)
+			}
+		}
+		slot := p.slot(e.gram)
+		shared[slot]++
+		e.next, p.heads[slot] = p.heads[slot], int32(n+1)
+	}
+}
+
+// scan appends the owners of the phrases in text, dropping repeats whenever they pass limit.
+func (p *phraseTable) scan(text string, found []int32, limit int) []int32 {
+	for i := 0; i+gramSize <= len(text); i++ {
+		gram := gramAt(text, i)
+		for n := p.heads[p.slot(gram)]; n != 0; n = p.entries[n-1].next {
+			e := &p.entries[n-1]
+			if start := i - int(e.offset); e.gram == gram && start >= 0 && strings.HasPrefix(text[start:], e.phrase) {
+				if found = append(found, e.owner); len(found) > limit {
+					found = distinct(found)
+				}
+			}
+		}
+	}
+	return found
+}
+
+func distinct(list []int32) []int32 {
+	slices.Sort(list)
+	return slices.Compact(list)
+}
+
+// Candidates gives, in order, the position of every condition that could hold.
+// It uses buffer where that is large enough. The result must not be changed.
+func (x *Index) Candidates(in *Input, buffer []int32) []int32 {
+	found, limit := buffer[:0], 2*x.size+16
+	for _, table := range x.names {
+		found = append(found, table.owners[in.text(table.source)]...)
+	}
+	for _, table := range x.phrases {
+		if table.field.source <= textField {
+			found = table.scan(in.text(table.field.source), found, limit)
+		} else if v := in.json(&table.field); v.Type != gjson.JSON {
+			found = table.scan(v.folded, found, limit)
+		} else {
+			for i := range table.entries {
+				found = append(found, table.entries[i].owner)
+			}
+		}
+	}
+	if len(found) == 0 {
+		return x.always
+	}
+	return distinct(append(found, x.always...))
+}
