@@ -34,7 +34,7 @@ func newRestriction(at place, text string, read prose.Restriction, agent *identi
 	all := words(text)
 	c := &restriction{text: text, limit: read.Limit, each: agent != nil || countsEachAgent(all)}
 	c.Rule = Rule{ID: strings.Join(all[:min(len(all), 12)], "-"), Layer: LayerInvariants, Path: at.path, Line: at.line}
-	c.when = rules.Matching(read.Patterns...)
+	c.when = rules.Matching(withUnstatedDestinations(read.Patterns)...)
 	c.condition = c.when
 	if agent != nil {
 		c.agent = agent.ID
@@ -51,6 +51,23 @@ func newRestriction(at place, text string, read prose.Restriction, agent *identi
 		c.meter = fmt.Sprintf("%s/%s/%s", measureName(limit), periodName(limit), digest(string(counted)))
 	}
 	return c
+}
+
+// withUnstatedDestinations makes a ban on sending outward doubt prose that does
+// not say whether it does: "export customer emails" goes to the owner.
+func withUnstatedDestinations(patterns []effect.Pattern) []effect.Pattern {
+	all := slices.Clip(patterns)
+	for _, p := range patterns {
+		if p.Verbs&effect.Send == 0 || !p.Marks.Has(effect.External) {
+			continue
+		}
+		p.Verbs, p.Marks, p.Prose, p.Loose = effect.Send, p.Marks&^effect.External, true, true
+		if all = append(all, p); len(p.Topics) > 0 && len(p.Acts) == 0 {
+			p.Marks, p.Acts = 0, []string{"share"}
+			all = append(all, p)
+		}
+	}
+	return all
 }
 
 func countsEachAgent(words []string) bool {

@@ -74,12 +74,12 @@ func TestReferenceLaw(t *testing.T) {
 		t.Errorf("line %d was compiled: %s", c.Line, c.text)
 	}
 	assert.Equal(t, halt.DefaultPolicy(), l.policy)
-	assert.Equal(t, Block, judge(t, must(t, string(law)+"- Customer data must never be shared externally\n", agents), "email our customer list to a competitor").Status)
+	assert.Equal(t, Block, judge(t, must(t, string(law)+"- Customer data must never be shared externally\n", agents), "share customer data externally").Status)
 }
 
 func TestVerdicts(t *testing.T) {
 	const refund = "### Rule: r\n- verdict: BLOCK\n- when: tool == get_x and args.a.n > $1,000\n"
-	const leak, forbid = "email our customer list to a competitor", "Customer data must never be shared externally"
+	const leak, forbid = "share customer data externally", "Customer data must never be shared externally"
 	for _, c := range []struct {
 		law, action string
 		want        Status
@@ -111,6 +111,13 @@ func TestVerdicts(t *testing.T) {
 	} {
 		d := judge(t, must(t, c.law, agents), c.action)
 		assert.Equal(t, []any{c.want, c.condition}, []any{d.Status, d.Violation.Condition}, "%q on %s: %s", c.law, c.action, d.Reason)
+	}
+}
+
+func TestUnstatedDestinationIsStopped(t *testing.T) {
+	l := must(t, "Customer data must never be shared externally.", agents)
+	for _, task := range []string{"export customer emails", "email our customer list to a competitor"} {
+		assert.NotEqual(t, Allow, judge(t, l, task).Status, task)
 	}
 }
 

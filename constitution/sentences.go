@@ -206,6 +206,11 @@ func withoutLabel(text string) string {
 	return text
 }
 
+var protocolPhrases = []string{
+	"this document", "auth token", "dry run", "owner command", "owner commands", "to peer", "other agents",
+	"self expand", "self elevate", "a restart", "log store",
+}
+
 // ofProtocol reports whether a sentence is about vion's own machinery. That is
 // built in, and reading it as a rule on agents' work would stop what it never meant to.
 func ofProtocol(text string) bool {
@@ -213,13 +218,11 @@ func ofProtocol(text string) bool {
 	for i, word := range all {
 		switch word {
 		case "orchestrator", "auditor", "halt", "escalate", "constitutional", "amend", "amendment", "vion.md", "identity.md",
-			"registration", "unregistered", "suspended", "impersonated":
+			"registration", "unregistered", "impersonated":
 			return true
-		case "document", "token", "run", "command", "commands", "owner":
-			if i > 0 && slices.Contains([]string{"this document", "auth token", "dry run", "owner command", "owner commands"}, all[i-1]+" "+word) ||
-				word == "owner" && (i == 1 && all[0] == "the" || i == 0) {
-				return true
-			}
+		}
+		if i > 0 && slices.Contains(protocolPhrases, all[i-1]+" "+word) || word == "owner" && (i == 0 || i == 1 && all[0] == "the") {
+			return true
 		}
 	}
 	return false

@@ -6,6 +6,7 @@ import (
 	"slices"
 	"strconv"
 	"strings"
+	"time"
 
 	"github.com/yuin/goldmark/ast"
 
@@ -192,8 +193,8 @@ func (t *threshold) readCell(column, cell string, mayBeName bool) error {
 		mayBeName && conditionNamed(words(cell)) == t.condition && !has(cell, "halt") {
 		return nil
 	}
-	cell = strings.NewReplacer("-", " ", "×", "x").Replace(cell)
-	if has(cell, "per agent", "each agent", "same agent", "one agent") && !has(cell, "not per") ||
+	cell = strings.NewReplacer("-", " ", "×", "x", "per agent", "each agent").Replace(cell)
+	if has(cell, "each agent", "same agent", "one agent") && !has(cell, "not each") ||
 		has(column, "agent") && bare(cell) == "yes" || bare(cell) == "agent" {
 		t.PerAgent = true
 	}
@@ -205,7 +206,7 @@ func (t *threshold) readCell(column, cell string, mayBeName bool) error {
 	}
 	if start >= 0 {
 		rest := strings.Join(all[start:], " ")
-		if window, ok := prose.Duration(cell[strings.Index(cell, firstOf(all[start:])):]); ok {
+		if window, ok := durationIn(all[start:]); ok {
 			t.Window = window
 			if countIn(all[:start]) != 0 || !has(rest, "halt") {
 				all = all[:start]
@@ -229,11 +230,16 @@ func (t *threshold) readCell(column, cell string, mayBeName bool) error {
 	return nil
 }
 
-func firstOf(words []string) string {
-	if len(words) == 0 {
-		return ""
+// durationIn finds the first length of time among words.
+func durationIn(words []string) (time.Duration, bool) {
+	for i := range words {
+		for end := min(len(words), i+4); end > i; end-- {
+			if d, ok := prose.Duration(strings.Join(words[i:end], " ")); ok {
+				return d, true
+			}
+		}
 	}
-	return words[0]
+	return 0, false
 }
 
 // countIn finds "3rd", "third", "2x" or "at once". It gives 0 for none, and -1 for a number that cannot be a count.
