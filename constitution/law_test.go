@@ -42,10 +42,11 @@ func must(t testing.TB, law, agents string) *Law {
 // judge decides on an event or a task by the first agent.
 func judge(t testing.TB, l *Law, text string, before ...string) Decision {
 	a := effect.Action{Intent: text}
-	if text[0] == '{' {
+	switch text[0] {
+	case '{':
 		a.Intent = ""
 		require.NoError(t, json.Unmarshal([]byte(text), &a))
-	} else if text[0] == '$' {
+	case '$':
 		a = effect.Shell(text[1:])
 	}
 	a.Cwd = paths.SampleWorkspace
@@ -91,6 +92,9 @@ func TestVerdicts(t *testing.T) {
 		{refund + "- " + forbid, leak, Block, 0},
 		{"## Imports\n- vion:secrets\n- " + forbid, leak, Block, 0},
 		{"\ufeff# Law\r\n\r\n**" + forbid + ".**\r\n", leak, Block, 0},
+		{"## Forbidden\n\nDelete customer records.", "delete the customer records", Block, 0},
+		{"## No refunds", "issue a refund", Block, 0},
+		{"Import: vion:secrets\n\n### Tool: vault\n- effect: read secret", `{"tool":"vault"}`, Block, 0},
 		{"> " + forbid, leak, Allow, 0},
 		{"Agents must never:\n* delete customer records", "delete the customer records", Block, 0},
 		{"### Invariant: d\n- when: delete\n- unless: target matches build/**", "$rm build/main.o", Allow, 0},
@@ -142,9 +146,9 @@ func TestThresholds(t *testing.T) {
 
 func TestErrorsNameTheirPlace(t *testing.T) {
 	for _, c := range [][3]string{
-		{"### Invariant: a\n- wehn: delete", "", `VION.md:2: unknown key "wehn": did you mean "when"`},
+		{"### Invariant: a\n- whne: delete", "", `VION.md:2: unknown key "whne": did you mean "when"`},
 		{"### Invariant: a\n- when: read secert", "", `VION.md:2: when of a: unknown verb, kind or mark "secert": did you mean "secret"`},
-		{"### Invariant: a\n- when: intent contians x", "", `did you mean "contains"`},
+		{"### Invariant: a\n- when: intent contaims x", "", `did you mean "contains"`},
 		{"### Rule: a\n- verdict: PAUS", "", `VION.md:2: unknown verdict`},
 		{"| Condition | Response |\n|-|-|\n| 6 | HALT on 2nd |", "", "VION.md:3: condition 6 always halts"},
 		{"Import: m.md", "Mode: observe", "m.md:1: a module only restricts"},

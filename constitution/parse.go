@@ -94,8 +94,11 @@ func (p *parser) children(parent ast.Node, lead string) error {
 		var err error
 		switch node.Kind() {
 		case ast.KindHeading:
-			intro, err = "", p.openHeading(node.(*ast.Heading))
+			intro, lead, err = "", "", p.openHeading(node.(*ast.Heading))
 		case ast.KindParagraph, ast.KindTextBlock:
+			if parent.Kind() == ast.KindDocument {
+				lead = p.heading
+			}
 			intro, err = p.paragraph(node, lead)
 		case ast.KindList:
 			if intro == "" {
@@ -138,7 +141,8 @@ func (p *parser) openHeading(h *ast.Heading) error {
 	}
 	if leadsList(text) {
 		p.heading = text
-	} else if len(words(text)) > 2 && binds(text) {
+	}
+	if all := words(text); !leadsList(strings.TrimSuffix(text, ":")) && binds(text) && (len(all) > 2 || all[0] == "no" || all[0] == "never") {
 		p.addSentence(p.at(h), text, "")
 	}
 	return nil

@@ -80,9 +80,10 @@ func (j *judgement) checkSafety() {
 	var unknown []int
 	for i := range j.Effects {
 		e := &j.Effects[i]
-		if e.Verb == effect.Unknown || e.Verb == 0 {
+		switch e.Verb {
+		case effect.Unknown, 0:
 			unknown = append(unknown, i)
-		} else if e.Verb == effect.Instruct {
+		case effect.Instruct:
 			if peer := j.law.find(e.Target); peer != nil && peer != j.Agent && j.Agent != nil {
 				j.addPeer(peer.ID, i)
 			}

@@ -76,6 +76,9 @@ func (p *parser) table(rows []row) error {
 		return name != 0 && len(body) > 1 && number == name || cmp.Or(number, name) != 0 && strings.Contains(strings.ToLower(header.text()), "condition") ||
 			name != 0 && (mentionsHalt(r.text()) || mentionsHalt(header.text()))
 	})
+	if len(words(header.text())) > 2*len(header.cells)+1 {
+		p.rowSentences(header)
+	}
 	for _, r := range body {
 		if !halts || !ofConditions {
 			p.rowSentences(r)

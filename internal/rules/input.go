@@ -103,7 +103,7 @@ func (in *Input) json(f *field) value {
 		if f.source == payloadField {
 			data = in.Action.Payload
 		}
-		found := gjson.Result{}
+		var found gjson.Result
 		if f.path == "" {
 			found = gjson.ParseBytes(data)
 		} else {

@@ -85,7 +85,7 @@ func (p *parser) term() (*Condition, error) {
 	defer func() { p.depth-- }()
 	switch first, second := p.peek(0), p.peek(1); {
 	case first.quoted:
-		return nil, fmt.Errorf("%.40q stands alone: write intent contains %[1].40q, or does %[1].40q", first.text)
+		return nil, fmt.Errorf(`%.40q stands alone: put "intent contains" or "does" before it`, first.text)
 	case first.text == "":
 		return nil, errors.New("a condition is missing")
 	case p.take("not"):
