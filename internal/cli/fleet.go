@@ -1,0 +1,81 @@
+package cli
+
+import (
+	"context"
+	"math"
+	"strings"
+
+	"github.com/spf13/cobra"
+
+	"github.com/vion-runtime/vion/internal/screen"
+	"github.com/vion-runtime/vion/orchestrator"
+)
+
+func (a *app) haltCommand() *cobra.Command {
+	return &cobra.Command{
+		Use:   "halt [reason]",
+		Short: "Stop every agent now; needs no token",
+		Args:  takes(0, math.MaxInt),
+		RunE: a.opened(func(ctx context.Context, gov *orchestrator.Governor, args []string) error {
+			if err := gov.Halt(ctx, strings.Join(args, " ")); err != nil {
+				return err
+			}
+			return a.report(map[string]bool{"halted": true}, func() {
+				a.out.Line("%v  Every agent is stopped until: vion restart", screen.Word("HALTED"))
+			})
+		}),
+	}
+}
+
+func (a *app) restartCommand() *cobra.Command {
+	return &cobra.Command{
+		Use:   "restart",
+		Short: "Clear the HALT and the counts",
+		Args:  takes(0, 0),
+		RunE: a.asOwner(func(ctx context.Context, owner orchestrator.Owner, _ []string) error {
+			if a.console != nil && a.attended() && !a.confirm("Restart the fleet and clear all counts?") {
+				return exitRefused
+			}
+			suspended, err := owner.Restart(ctx)
+			if err != nil {
+				return err
+			}
+			return a.report(map[string]any{"halted": false, "suspended": suspended}, func() {
+				a.out.Line("%v  The fleet is restarted, and all counts are cleared.", screen.Word("RUNNING"))
+				for _, id := range suspended {
+					a.out.Line("%v stays suspended until: vion reactivate %v", id, id)
+				}
+			})
+		}),
+	}
+}
+
+func (a *app) suspendCommand() *cobra.Command {
+	return a.standingCommand("suspend", "Stop one agent", "%v is suspended.", orchestrator.Owner.Suspend)
+}
+
+func (a *app) reactivateCommand() *cobra.Command {
+	return a.standingCommand("reactivate", "Lift an agent's suspension", "%v is active.", orchestrator.Owner.Reactivate)
+}
+
+func (a *app) terminateCommand() *cobra.Command {
+	return a.standingCommand("terminate", "End an agent for good, and retire its id", "%v is terminated, and its id is retired.",
+		func(owner orchestrator.Owner, ctx context.Context, id string) error {
+			if a.attended() && !a.confirm("Terminate "+screen.Inline(id)+"? This cannot be undone.") {
+				return exitRefused
+			}
+			return owner.Terminate(ctx, id)
+		})
+}
+
+func (a *app) standingCommand(verb, short, outcome string, act func(orchestrator.Owner, context.Context, string) error) *cobra.Command {
+	return &cobra.Command{
+		Use: verb + " ID", Short: short, Args: takes(1, 1), ValidArgsFunction: a.completeAgent,
+		RunE: a.asOwner(func(ctx context.Context, owner orchestrator.Owner, args []string) error {
+			if err := act(owner, ctx, args[0]); err != nil {
+				return err
+			}
+			return a.done(outcome, args[0])
+		}),
+	}
+}

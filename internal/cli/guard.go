@@ -1,0 +1,214 @@
+package cli
+
+import (
+	"context"
+	"errors"
+	"fmt"
+	"io"
+	"os"
+	"path/filepath"
+	"strings"
+	"time"
+
+	"github.com/spf13/cobra"
+
+	"github.com/vion-runtime/vion/constitution"
+	"github.com/vion-runtime/vion/internal/event"
+	"github.com/vion-runtime/vion/internal/members"
+	"github.com/vion-runtime/vion/internal/pipeline"
+	"github.com/vion-runtime/vion/internal/screen"
+	"github.com/vion-runtime/vion/orchestrator"
+)
+
+// judging holds the flags that guard and run share.
+type judging struct {
+	agent, level, session, log string
+	trace, preview             bool
+	wait                       time.Duration
+
+	template orchestrator.Call
+	law      *constitution.Law
+}
+
+func (j *judging) flags(cmd *cobra.Command) {
+	flags := cmd.Flags()
+	flags.StringVar(&j.agent, "agent", "", "the agent that acts; an event that names another is refused")
+	flags.StringVar(&j.level, "level", "", "basic, standard or strict, where stricter than the law's")
+	flags.StringVar(&j.session, "session", "", "the agent's session, for rules on what it did before")
+	flags.StringVar(&j.log, "log", "", "also append each verdict to this file; the ledger has them all the same")
+	flags.BoolVar(&j.trace, "trace", false, "show the action's effects and what each layer found")
+	flags.BoolVar(&j.preview, "preview", false, "judge without recording, counting or asking; run nothing on this answer")
+	waitFlag(cmd, &j.wait)
+}
+
+// start checks the flags, and returns where verdicts are to be written.
+func (j *judging) start(ctx context.Context, a *app, entrance string) (out io.Writer, done func(), err error) {
+	j.template = orchestrator.Call{Entrance: entrance, Session: j.session, Waiting: orchestrator.Waiting{Wait: j.wait, OnPause: a.announceWait}}
+	if j.template.Level, err = constitution.ParseLevel(j.level); err != nil {
+		return nil, nil, err
+	}
+	// Relative paths start where the caller stands, unless that is outside the deployment that it named.
+	if cwd, err := os.Getwd(); err == nil && (a.dir == "" && os.Getenv("VION_DIR") == "" || within(a.gov.Dir(), cwd)) {
+		j.template.Cwd = cwd
+	}
+	if j.agent != "" {
+		j.law, _ = a.gov.Law(ctx) // what is wrong is told by the verdict
+	}
+	if j.log == "" || j.preview {
+		return a.out, func() {}, nil
+	}
+	if within(filepath.Dir(a.gov.LedgerPath()), j.log) && filepath.Base(j.log) == filepath.Base(a.gov.LedgerPath()) {
+		return a.out, func() {}, nil
+	}
+	log, err := os.OpenFile(j.log, os.O_CREATE|os.O_WRONLY|os.O_APPEND, 0o600)
+	if err != nil {
+		return nil, nil, err
+	}
+	return io.MultiWriter(log, a.out), func() { log.Close() }, nil
+}
+
+func within(dir, path string) bool {
+	path, _ = filepath.Abs(path)
+	if resolved, err := filepath.EvalSymlinks(path); err == nil {
+		path = resolved
+	}
+	rel, err := filepath.Rel(dir, path)
+	return err == nil && filepath.IsLocal(rel)
+}
+
+// parse reads one event into a call.
+func (j *judging) parse(data []byte, call *orchestrator.Call) error {
+	*call = j.template
+	if err := event.Parse(data, call); err != nil {
+		return err
+	}
+	switch {
+	case call.Cwd == "":
+		call.Cwd = j.template.Cwd
+	case !filepath.IsAbs(call.Cwd) && j.template.Cwd != "" && !strings.HasPrefix(call.Cwd, "~"):
+		call.Cwd = j.template.Cwd + string(filepath.Separator) + call.Cwd
+	}
+	if j.session != "" {
+		call.Session = j.session // an event cannot leave its past behind
+	}
+	if j.agent == "" {
+		return nil
+	}
+	if named := call.Agent; named != "" && !strings.EqualFold(named, j.agent) {
+		if j.law == nil || j.law.Registry().Lookup(named) == nil || j.law.Registry().Lookup(named) != j.law.Registry().Lookup(j.agent) {
+			return errors.New("the event names another agent than --agent does")
+		}
+	}
+	call.Agent = j.agent
+	return nil
+}
+
+func (j *judging) judge(ctx context.Context, gov *orchestrator.Governor, call orchestrator.Call) (orchestrator.Verdict, error) {
+	if j.preview {
+		return gov.Preview(ctx, call)
+	}
+	return gov.Guard(ctx, call)
+}
+
+// reply appends the line that answers one event. What could not be judged is a BLOCK with an "error".
+func (j *judging) reply(b []byte, v *orchestrator.Verdict, err error) []byte {
+	var more []byte
+	if err != nil {
+		v = &orchestrator.Verdict{Status: constitution.Block, RuleID: "error", Reason: "Refused, because it could not be judged: " + err.Error()}
+		more = members.Text(more, `"error":`, err.Error())
+	} else if j.trace {
+		more, _ = members.Value(more, `"trace":`, traceOf(v)) // it holds nothing that cannot be encoded
+	}
+	return append(v.AppendJSON(b, more), '\n')
+}
+
+func (a *app) guardCommand() *cobra.Command {
+	var j judging
+	cmd := &cobra.Command{
+		Use:   "guard",
+		Short: "Judge one event from the standard input",
+		Long: `Guard reads one JSON event, records its verdict and prints it. The caller carries the
+action out only on an ALLOW, which is exit status 0.`,
+		Example: `  echo '{"tool":"shell","args":{"command":"git push --force"}}' | vion guard --trace
+  echo '{"intent":"email the report to the team"}' | vion guard --agent VION-RSC-001`,
+		Args: takes(0, 0),
+		RunE: a.opened(func(ctx context.Context, gov *orchestrator.Governor, _ []string) error { return a.guard(ctx, gov, &j) }),
+	}
+	j.flags(cmd)
+	return cmd
+}
+
+func (a *app) guard(ctx context.Context, gov *orchestrator.Governor, j *judging) error {
+	out, done, err := j.start(ctx, a, "guard")
+	if err != nil {
+		return err
+	}
+	defer done()
+	if a.attended() {
+		a.err.Line("%v", screen.Dim("Type one JSON event, then Ctrl-D."))
+	}
+	data, err := io.ReadAll(io.LimitReader(a.stdin, event.MaxSize+1))
+	if err != nil {
+		return err
+	}
+	var call orchestrator.Call
+	if err := j.parse(data, &call); err != nil {
+		return err
+	}
+	if j.wait > 0 {
+		var stop func()
+		ctx, stop = interruptible(ctx)
+		defer stop()
+	}
+	v, err := j.judge(ctx, gov, call)
+	if _, writeErr := out.Write(j.reply(nil, &v, err)); err != nil || writeErr != nil {
+		return errors.Join(err, writeErr)
+	}
+	if j.trace && a.err.Terminal && !a.json {
+		showTrace(a.err, &v)
+	}
+	return exitFor(v.Status)
+}
+
+// A layerTrace is what one layer made of an action.
+type layerTrace struct {
+	Layer    constitution.Layer     `json:"layer"`
+	Status   constitution.Status    `json:"status"`
+	Findings []constitution.Finding `json:"findings"`
+}
+
+func layersOf(v *orchestrator.Verdict) []layerTrace {
+	var layers []layerTrace
+	for _, layer := range append([]constitution.Layer{pipeline.LayerFleet}, constitution.Layers[:]...) {
+		t := layerTrace{Layer: layer, Status: constitution.Allow}
+		for _, f := range v.Findings {
+			if f.Layer == layer {
+				t.Status, t.Findings = min(t.Status, f.Status), append(t.Findings, f)
+			}
+		}
+		layers = append(layers, t)
+	}
+	return layers
+}
+
+func traceOf(v *orchestrator.Verdict) any {
+	return map[string]any{"effects": v.Effects, "layers": layersOf(v)}
+}
+
+func showTrace(s *screen.Screen, v *orchestrator.Verdict) {
+	s.Line("\n%v", screen.Bold("Effects"))
+	for _, e := range v.Effects {
+		s.Line("  %v %v", e, screen.Dim(prefixed("by ", e.Via)))
+	}
+	s.Line("%v", screen.Bold("Layers"))
+	var rows [][]any
+	for _, layer := range layersOf(v) {
+		var rules []string
+		for _, f := range layer.Findings {
+			rules = append(rules, f.RuleID)
+		}
+		rows = append(rows, []any{fmt.Sprint("  ", layer.Layer), screen.Word(layer.Status.String()), strings.Join(rules, ", ")})
+	}
+	s.Table(rows)
+	showVerdict(s, *v)
+}

@@ -1,0 +1,194 @@
+package cli
+
+import (
+	"context"
+	"errors"
+	"fmt"
+	"os"
+	"strings"
+
+	"github.com/spf13/cobra"
+
+	"github.com/vion-runtime/vion/internal/screen"
+	"github.com/vion-runtime/vion/orchestrator"
+)
+
+func (a *app) initCommand() *cobra.Command {
+	var o orchestrator.InitOptions
+	cmd := &cobra.Command{
+		Use:   "init",
+		Short: "Make this folder a deployment",
+		Long: `Init keeps the VION.md and IDENTITY.md that exist, writes the missing ones, ratifies
+them, and starts the ledger. It takes VION_AUTH_TOKEN where that is set, and otherwise
+generates a token into .env.
+
+With --preset coding it registers one agent, VION-DEV-001, for a coding agent with a
+shell in this git repository. The token is then shown once and stored nowhere.`,
+		Args: takes(0, 0),
+		RunE: func(*cobra.Command, []string) error { return a.initialize(o) },
+	}
+	cmd.Flags().StringVar(&o.Name, "name", "", "the deployment's name in alerts (default: the folder's)")
+	cmd.Flags().StringVar(&o.Preset, "preset", "", "coding, for an agent with a shell in a git repository")
+	return cmd
+}
+
+func (a *app) initialize(o orchestrator.InitOptions) error {
+	f, err := orchestrator.Init(a.dir, o)
+	if err != nil {
+		return err
+	}
+	var ids []string
+	for _, agent := range f.Agents {
+		ids = append(ids, agent.ID)
+	}
+	result := map[string]any{
+		"dir": f.Dir, "name": f.Name, "written": f.Written, "kept": f.Kept, "inherited": f.Inherited,
+		"agents": ids, "unenforced": f.Notes, "warnings": f.Warnings, "telegram": f.Telegram,
+	}
+	return a.report(withToken(result, f.Token), func() {
+		showNotes(a.out, f.Notes)
+		if len(f.Notes) > 0 {
+			a.out.Line("")
+		}
+		a.out.Line("%v is a deployment, named %v.", f.Dir, screen.Bold(f.Name))
+		for _, list := range []struct {
+			label string
+			items []string
+		}{{"Wrote", f.Written}, {"Kept", f.Kept}, {"Agents", ids[:min(len(ids), 10)]}} {
+			if len(list.items) > 0 {
+				a.out.Line("  %-10v%v", list.label, strings.Join(list.items, ", "))
+			}
+		}
+		for _, setting := range f.Inherited {
+			a.out.Line("  Inherited %v", setting)
+		}
+		a.showToken(f.Token)
+		for _, warning := range f.Warnings {
+			a.err.Line("%v: %v", screen.Word("warning"), warning)
+		}
+		a.out.Line("\nNext: %v", nextStep(o.Preset, f))
+	})
+}
+
+func nextStep(preset string, f *orchestrator.Founding) string {
+	switch {
+	case preset != "":
+		return `echo '{"tool":"shell","args":{"command":"git reset --hard"}}' | vion guard --preview --trace`
+	case len(f.Written) == 2:
+		return `vion dispatch VION-RSC-001 "search for recent papers on batteries"`
+	}
+	return "vion status"
+}
+
+// withToken adds a new token to a result, but only where it is stored nowhere else.
+func withToken(result map[string]any, token orchestrator.NewToken) map[string]any {
+	if token.File != "" {
+		result["tokenFile"] = token.File
+	} else if token.Value != "" {
+		result["token"] = token.Value
+	}
+	return result
+}
+
+func (a *app) showToken(token orchestrator.NewToken) {
+	switch {
+	case token.File != "":
+		a.out.Line("The owner's token is in %v.", token.File)
+	case token.Value != "":
+		a.out.Line("\nThis is the owner's token. It is shown once and stored nowhere, so keep it in your password manager:\n\n  %v", screen.Bold(token.Value))
+	}
+}
+
+func (a *app) tokenCommand() *cobra.Command {
+	return parent("token", "Rotate the owner's token", &cobra.Command{
+		Use: "rotate", Short: "Replace the owner's token with a new one", Args: takes(0, 0),
+		RunE: a.asOwner(func(ctx context.Context, owner orchestrator.Owner, _ []string) error {
+			token, err := owner.RotateToken(ctx)
+			if err != nil {
+				return err
+			}
+			a.token = token.Value
+			return a.reportToken(map[string]any{"ok": true}, "The old token is retired.", token)
+		}),
+	})
+}
+
+func (a *app) reportToken(result map[string]any, summary string, token orchestrator.NewToken) error {
+	if token.Value != "" && os.Getenv("VION_AUTH_TOKEN") != "" {
+		a.err.Line("%v: VION_AUTH_TOKEN in your environment still holds the old token; unset or change it.", screen.Word("warning"))
+	}
+	return a.report(withToken(result, token), func() {
+		a.out.Line("%v", summary)
+		a.showToken(token)
+	})
+}
+
+func (a *app) configureCommand() *cobra.Command {
+	return &cobra.Command{
+		Use:   "configure",
+		Short: "Adopt the settings in the environment and .env",
+		Long: `Settings are fixed at init, and a later change to the environment or .env can only
+tighten them. Configure is the owner's act that adopts such changes: the name, the
+expiry times, DRY_RUN_DEFAULT, and the Telegram bot, chat, owners and server.`,
+		Args: takes(0, 0),
+		RunE: a.asOwner(func(ctx context.Context, owner orchestrator.Owner, _ []string) error {
+			found, err := owner.Configure(ctx, nil)
+			if err != nil {
+				return err
+			}
+			return a.report(map[string]any{"ok": true, "inherited": found}, func() {
+				a.out.Line("The settings are fixed anew.")
+				for _, setting := range found {
+					a.out.Line("  %v", setting)
+				}
+			})
+		}),
+	}
+}
+
+func (a *app) recoverCommand() *cobra.Command {
+	return &cobra.Command{
+		Use:   "recover",
+		Short: "Come back from a damaged ledger, a lost token or a lost key",
+		Args:  takes(0, 0),
+		RunE: func(cmd *cobra.Command, _ []string) error {
+			if !a.attended() {
+				return errors.New("vion recover needs a person at a terminal")
+			}
+			a.close()
+			r, err := orchestrator.Diagnose(cmd.Context(), a.dir, func() string {
+				token, _ := a.askSecret("Owner token (just Enter if it is lost): ")
+				return token
+			}, orchestrator.Brief(), courier())
+			if err != nil {
+				return err
+			}
+			defer r.Close()
+			return a.recover(cmd.Context(), r)
+		},
+	}
+}
+
+func (a *app) recover(ctx context.Context, r *orchestrator.Recovery) error {
+	if !r.Needed() {
+		return a.done("There is nothing to recover: the ledger, the token and the signing key are sound.")
+	}
+	a.err.Line("A recovery will:")
+	for _, step := range r.Plan() {
+		a.err.Line("  - %v", step)
+	}
+	if !a.confirm("Go ahead?") {
+		return fmt.Errorf("%w: nothing was changed", orchestrator.ErrDeclined)
+	}
+	if r.OnTelegram {
+		a.err.Line("Waiting for you to allow it on Telegram.")
+	}
+	ctx, stop := interruptible(ctx)
+	defer stop()
+	done, err := r.Run(ctx)
+	if done.Summary == "" {
+		return err
+	}
+	a.token = done.Token.Value
+	return errors.Join(err, a.reportToken(map[string]any{"halted": true, "summary": done.Summary}, done.Summary+" The fleet is HALTED until: vion restart", done.Token))
+}

@@ -1,0 +1,151 @@
+package cli
+
+import (
+	"bufio"
+	"bytes"
+	"context"
+	"errors"
+	"io"
+	"runtime/debug"
+
+	"github.com/spf13/cobra"
+
+	"github.com/vion-runtime/vion/internal/event"
+	"github.com/vion-runtime/vion/orchestrator"
+)
+
+const (
+	// maxChunk is the most events that share one write to the disk.
+	maxChunk = 4096
+	// readAhead is the size of the input buffer. A chunk ends where the input that has arrived does.
+	readAhead = 1 << 20
+)
+
+func (a *app) runCommand() *cobra.Command {
+	var j judging
+	cmd := &cobra.Command{
+		Use:   "run",
+		Short: "Judge a stream of events, one on each line",
+		Long: `Run answers every line of its input with one line, in order. A line that is not an event
+is answered with a BLOCK that has an "error". Each verdict is durable before it is printed;
+events that arrive together share one write to the disk.`,
+		Example: "  my-agent | vion run --agent VION-DEV-001",
+		Args:    takes(0, 0),
+		RunE: func(cmd *cobra.Command, _ []string) error {
+			gov, err := a.openLong()
+			if err != nil {
+				return err
+			}
+			out, done, err := j.start(cmd.Context(), a, "run")
+			if err != nil {
+				return err
+			}
+			defer done()
+			// Little outlives a chunk, so by default the collector would run all the time.
+			defer debug.SetGCPercent(debug.SetGCPercent(800))
+			defer debug.SetMemoryLimit(debug.SetMemoryLimit(1 << 30))
+			return j.stream(cmd.Context(), gov, a.stdin, out)
+		},
+	}
+	j.flags(cmd)
+	return cmd
+}
+
+// A chunk is the lines that arrived together: a call for each event, and the error of each line, nil for an event.
+type chunk struct {
+	calls []orchestrator.Call
+	lines []error
+}
+
+// stream reads the next chunk while it judges the last.
+func (j *judging) stream(ctx context.Context, gov *orchestrator.Governor, in io.Reader, out io.Writer) error {
+	chunks, readErr := make(chan chunk, 1), make(chan error, 1)
+	go func() {
+		defer close(chunks)
+		readErr <- j.readChunks(bufio.NewReaderSize(in, readAhead), chunks)
+	}()
+	var replies []byte
+	for c := range chunks {
+		replies = j.answer(ctx, gov, c, replies[:0])
+		if _, err := out.Write(replies); err != nil {
+			return err
+		}
+	}
+	return <-readErr
+}
+
+func (j *judging) answer(ctx context.Context, gov *orchestrator.Governor, c chunk, replies []byte) []byte {
+	line := 0
+	badLines := func() {
+		for ; line < len(c.lines) && c.lines[line] != nil; line++ {
+			replies = j.reply(replies, nil, c.lines[line])
+		}
+	}
+	each := func(_ int, v *orchestrator.Verdict, err error) {
+		badLines()
+		replies = j.reply(replies, v, err)
+		line++
+	}
+	if j.preview || j.wait > 0 {
+		for i, call := range c.calls {
+			v, err := j.judge(ctx, gov, call)
+			each(i, &v, err)
+		}
+	} else {
+		gov.GuardAll(ctx, c.calls, each)
+	}
+	badLines()
+	return replies
+}
+
+func (j *judging) readChunks(r *bufio.Reader, chunks chan<- chunk) error {
+	limit := maxChunk
+	if j.wait > 0 {
+		limit = 1 // no reply is held back by a later event's wait
+	}
+	var c chunk
+	for size := 0; ; {
+		line, err := readEvent(r)
+		if len(line) > 0 {
+			c.calls = append(c.calls, orchestrator.Call{})
+			bad := j.parse(line, &c.calls[len(c.calls)-1])
+			if c.lines, size = append(c.lines, bad), size+len(line); bad != nil {
+				c.calls = c.calls[:len(c.calls)-1]
+			}
+		}
+		if n := len(c.lines); n > 0 && (err != nil || n >= limit || size >= readAhead || !holdsLine(r)) {
+			chunks <- c
+			c, size = chunk{calls: make([]orchestrator.Call, 0, n), lines: make([]error, 0, n)}, 0
+		}
+		if errors.Is(err, io.EOF) {
+			return nil
+		}
+		if err != nil {
+			return err
+		}
+	}
+}
+
+// holdsLine reports whether a whole line can be read without waiting.
+func holdsLine(r *bufio.Reader) bool {
+	arrived, _ := r.Peek(r.Buffered())
+	return bytes.IndexByte(arrived, '\n') >= 0
+}
+
+// readEvent returns the next line with its line end. Of one that is too long it keeps just enough to show that.
+func readEvent(r *bufio.Reader) ([]byte, error) {
+	var long []byte
+	for {
+		part, err := r.ReadSlice('\n')
+		more := errors.Is(err, bufio.ErrBufferFull)
+		if long == nil && !more {
+			return part, err
+		}
+		if len(long) <= event.MaxSize {
+			long = append(long, part...)
+		}
+		if !more {
+			return long, err
+		}
+	}
+}

@@ -1,0 +1,129 @@
+package deployment
+
+import (
+	"errors"
+	"io/fs"
+	"os"
+	"path/filepath"
+	"strings"
+	"sync"
+	"time"
+
+	"github.com/vion-runtime/vion/constitution"
+	"github.com/vion-runtime/vion/internal/durable"
+	"github.com/vion-runtime/vion/internal/markdown"
+)
+
+// settleTime is the coarsest clock of a file system. A file younger than that
+// could change again and keep its stamp, so its stamp is not trusted.
+const settleTime = 2 * time.Second
+
+// Files lists the documents that lie in files, as against those built into vion.
+func Files(docs constitution.Documents) []constitution.Source {
+	files := []constitution.Source{docs.Constitution, docs.Identity}
+	for _, module := range docs.Modules {
+		if !module.BuiltIn() {
+			files = append(files, module)
+		}
+	}
+	return files
+}
+
+// A WorkingCopy compares the files on disk with a ratified text.
+type WorkingCopy struct {
+	deployment *Deployment
+	files      []constitution.Source
+
+	mu sync.Mutex
+	// matched holds, for each file, the stamp that it had when it last matched.
+	matched []stamp
+}
+
+// WorkingCopy returns the comparison for docs.
+func (d *Deployment) WorkingCopy(docs constitution.Documents) *WorkingCopy {
+	files := Files(docs)
+	return &WorkingCopy{deployment: d, files: files, matched: make([]stamp, len(files))}
+}
+
+// Differing lists the files that are not as ratified, a missing or unreadable one among them.
+func (w *WorkingCopy) Differing() []string {
+	w.mu.Lock()
+	defer w.mu.Unlock()
+	var differing []string
+	for i, file := range w.files {
+		path := w.deployment.Path(file.Path)
+		now, changed := stampOf(path)
+		switch {
+		case now != stamp{} && now == w.matched[i]:
+		case !holds(path, file.Text):
+			differing = append(differing, file.Path)
+		case time.Since(changed) > settleTime:
+			w.matched[i] = now
+		}
+	}
+	return differing
+}
+
+// holds ignores only what the law's reader ignores too: line ends and the encoding.
+func holds(path, text string) bool {
+	// A pipe in a document's place would block for ever, and a huge file would fill memory.
+	if info, err := os.Stat(path); err != nil || !info.Mode().IsRegular() || info.Size() > markdown.MaxSize {
+		return false
+	}
+	data, err := os.ReadFile(path)
+	if err != nil || string(data) == text {
+		return err == nil
+	}
+	found, err := markdown.Decode(path, string(data))
+	ratified, _ := markdown.Decode(path, text) // it was read once already
+	return err == nil && found == ratified
+}
+
+// Write makes the files hold docs. A file that holds neither that nor the text
+// in force is somebody's work, or evidence: it is kept, and the copies are listed.
+func (d *Deployment) Write(docs, inForce constitution.Documents) (kept []string, err error) {
+	known := map[string]string{}
+	for _, file := range Files(inForce) {
+		known[file.Path] = file.Text
+	}
+	aside := d.Own("displaced", time.Now().UTC().Format("2006-01-02T15-04-05.000000"))
+	for _, file := range Files(docs) {
+		path := d.Path(file.Path)
+		if holds(path, file.Text) {
+			continue
+		}
+		if info, err := os.Stat(path); err == nil && info.Mode().IsRegular() && !holds(path, known[file.Path]) {
+			copied := filepath.Join(aside, strings.ReplaceAll(file.Path, "/", "_"))
+			if err := copyFile(copied, path); err != nil {
+				return kept, err
+			}
+			kept = append(kept, copied)
+		}
+		if err := WriteDocument(path, file.Text); err != nil {
+			return kept, err
+		}
+	}
+	return kept, nil
+}
+
+func copyFile(to, from string) error {
+	data, err := os.ReadFile(from)
+	if err != nil {
+		return err
+	}
+	return WriteDocument(to, string(data))
+}
+
+// WriteDocument replaces a file whole, making its folder and keeping its mode.
+func WriteDocument(path, text string) error {
+	mode := fs.FileMode(0o644)
+	if info, err := os.Stat(path); err == nil {
+		mode = info.Mode().Perm()
+	} else if !errors.Is(err, fs.ErrNotExist) {
+		return err
+	}
+	if err := durable.MkdirAll(filepath.Dir(path), 0o755); err != nil {
+		return err
+	}
+	return durable.WriteFile(path, []byte(text), mode)
+}

@@ -1,0 +1,108 @@
+package orchestrator
+
+import (
+	"encoding/hex"
+	"slices"
+	"time"
+
+	"github.com/vion-runtime/vion/constitution"
+	"github.com/vion-runtime/vion/identity"
+	"github.com/vion-runtime/vion/internal/entry"
+	"github.com/vion-runtime/vion/ledger"
+)
+
+const (
+	// maxSkew is how far ahead of ours a caller's clock may be.
+	maxSkew = 30 * time.Second
+	// redeliveryTime is how soon a second announcement of one call must follow the first.
+	redeliveryTime = 10 * time.Second
+)
+
+// gate checks a request's token, time and id.
+func (b *batch) gate(r *request) (entry.Gate, error) {
+	if r.Task {
+		if gate := checkToken(b.recorded, r.token); gate != "" {
+			return gate, nil
+		}
+	}
+	if r.awaited != "" {
+		return entry.Unanswered, nil
+	}
+	if at := r.call.Time; !at.IsZero() {
+		age := b.Now().Sub(at)
+		// A command from before the oldest id that is still remembered could be a replay.
+		if age > time.Duration(b.settings.CommandSeconds)*time.Second || age < -maxSkew || !at.After(b.Forgotten()) {
+			return entry.Expired, nil
+		}
+	}
+	if r.call.ID == "" {
+		return "", nil
+	}
+	earlier, seen, err := b.Seen(r.idKey())
+	if err != nil || !seen {
+		return "", err
+	}
+	return b.repeat(r, earlier)
+}
+
+// repeat says what a second use of an id is.
+func (b *batch) repeat(r *request, earlier ledger.Memo) (entry.Gate, error) {
+	status := constitution.Status(earlier.Status)
+	switch {
+	case earlier.Digest != r.memoDigest():
+		return entry.Replayed, nil
+	case status == constitution.Pause:
+		return "", nil // it has not run: this is the retry after the owner's answer
+	case !r.call.Redeliverable && status == constitution.Allow:
+		return entry.Replayed, nil
+	case r.call.Redeliverable:
+		// Some clients number their calls anew in each turn. A late repeat is a call of its own.
+		if first, err := ledger.Find(b.g.LedgerPath(), earlier.Seq); err == nil && b.Now().Sub(first.Time) > redeliveryTime {
+			return "", nil
+		}
+	}
+	if status == constitution.Allow {
+		return entry.AgainAllowed, nil
+	}
+	return entry.AgainBlocked, nil
+}
+
+// rememberID attaches the request's id to the entry that is recorded next.
+func (b *batch) rememberID(r *request, status constitution.Status) {
+	// A caller without the token must not use up the owner's ids, and a repeat must not overwrite what it repeats.
+	if r.call.ID == "" || r.Gate != "" && (r.Gate != entry.AgainBlocked || status == constitution.Block) {
+		return
+	}
+	if status == constitution.Block && r.verdict.Condition == 0 {
+		status = constitution.Pause // nothing ran and nothing was counted, so a retry starts afresh
+	}
+	b.Remember(r.idKey(), ledger.Memo{Digest: r.memoDigest(), Status: byte(status)})
+}
+
+// idKey keeps the ids of tasks, and of each agent's sessions, apart. A client's
+// id is joined to its action, so that reusing one carries nothing over to another.
+func (r *request) idKey() string {
+	if r.Task {
+		return "\x00" + r.call.ID
+	}
+	key := r.call.Agent + "\x00" + r.call.Session + "\x00" + r.call.ID
+	if r.call.Redeliverable {
+		key += "\x00" + r.Digest
+	}
+	return key
+}
+
+func (r *request) memoDigest() (digest [8]byte) {
+	_, _ = hex.Decode(digest[:], []byte(r.Digest[:16])) // it is our own hex
+	return digest
+}
+
+func checkToken(s *entry.Settings, token string) entry.Gate {
+	switch {
+	case s.Token.Matches(token):
+		return ""
+	case slices.ContainsFunc(s.Retired, func(old identity.Verifier) bool { return old.Matches(token) }):
+		return entry.RetiredToken
+	}
+	return entry.WrongToken
+}

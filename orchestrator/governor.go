@@ -1,0 +1,276 @@
+// Package orchestrator puts agents under a deployment's law.
+//
+// [Govern] wraps a Go function as an agent:
+//
+//	gov, err := orchestrator.Open("")
+//	agent := orchestrator.Govern(gov, "VION-RSC-001", research)
+//	result, err := agent.Run(ctx, orchestrator.Command{Token: gov.Token(), Task: "search for papers on RAG", Live: true})
+//
+// [Governor.Guard] judges a single call of an agent that runs elsewhere, and
+// [Governor.Owner] gives the owner's acts. Every one of them takes the same
+// path: read, decide, record durably, and only then answer. Any number of
+// goroutines and processes may share a deployment.
+package orchestrator
+
+import (
+	"context"
+	"errors"
+	"fmt"
+	"os"
+	"os/exec"
+	"slices"
+	"strconv"
+	"strings"
+	"sync"
+	"sync/atomic"
+	"time"
+
+	"github.com/vion-runtime/vion/constitution"
+	"github.com/vion-runtime/vion/constitution/effect"
+	"github.com/vion-runtime/vion/internal/deployment"
+	"github.com/vion-runtime/vion/internal/entry"
+	"github.com/vion-runtime/vion/internal/paths"
+	"github.com/vion-runtime/vion/internal/pipeline"
+	"github.com/vion-runtime/vion/internal/state"
+	"github.com/vion-runtime/vion/ledger"
+)
+
+// ErrNoDeployment is wrapped by [Open] where "vion init" has not been run.
+var ErrNoDeployment = deployment.ErrNone
+
+// A Governor is an open deployment. It is safe for concurrent use.
+type Governor struct {
+	deployment *deployment.Deployment
+	options
+	env      deployment.Env
+	envErr   error
+	botToken string
+	key      *ledger.Key
+	digester *digester
+	// within is the run that started this process, if one did.
+	within uint64
+
+	ledger  *ledger.Ledger
+	inForce atomic.Pointer[inForce]
+
+	// These are touched only inside the ledger's Do and View, which take turns.
+	state    state.State
+	checked  bool // whether this batch has compared the documents
+	warnings []pipeline.Warning
+	reaped   time.Time
+	scratch  []byte
+	weighty  bool // whether this process recorded what a recovery must not lose
+
+	// mail is set while the outbox or an approval may need a process to attend to it.
+	mail atomic.Bool
+	// sent is the last alert that this process sent.
+	sent      atomic.Uint64
+	isCourier bool
+	lease     lease
+	watcher   watcher
+
+	ctx        context.Context // ends at Close
+	cancel     context.CancelFunc
+	background sync.WaitGroup
+	running    sync.RWMutex // read-locked by each run, so that Close can wait for them
+	listening  sync.Once
+}
+
+type options struct {
+	brief   bool
+	courier string
+	now     func() time.Time
+}
+
+// An Option changes how a deployment is opened.
+type Option func(*options)
+
+// Brief suits a process that makes a call or two and ends: it starts no
+// background work. Otherwise a Governor, for as long as it is open, delivers
+// alerts, listens to the owner on Telegram and audits the whole ledger.
+func Brief() Option { return func(o *options) { o.brief = true } }
+
+// Courier names the vion executable that [Governor.Close] starts, detached, to
+// deliver what is still unsent. The default is the one on PATH.
+func Courier(executable string) Option { return func(o *options) { o.courier = executable } }
+
+// Open opens the deployment in dir. With an empty dir it is the one that
+// VION_DIR names, or else the nearest from the working folder upward.
+func Open(dir string, opts ...Option) (*Governor, error) {
+	d, err := deployment.Find(dir)
+	if err != nil {
+		return nil, err
+	}
+	g, err := newGovernor(d, opts)
+	if err != nil {
+		return nil, err
+	}
+	if g.ledger, err = ledger.Open(g.ledgerOptions(), &g.state); err != nil {
+		if errors.Is(err, ledger.ErrMissing) {
+			g.alarm(g.ctx, damageCause(err))
+			err = fmt.Errorf("%w; restore it from a backup, or run: vion recover", err)
+		}
+		return nil, err
+	}
+	if !g.brief {
+		g.attend()
+		g.background.Go(g.auditLedger)
+	}
+	return g, nil
+}
+
+func newGovernor(d *deployment.Deployment, opts []Option) (*Governor, error) {
+	g := &Governor{deployment: d, options: options{now: time.Now}}
+	for _, opt := range opts {
+		opt(&g.options)
+	}
+	digestKey, err := d.DigestKey()
+	if err != nil {
+		return nil, err
+	}
+	g.digester = newDigester(digestKey)
+	g.key, _ = d.Key() // without it decisions go on, and Status says what to do
+	if d.Copy.ReadsEnv {
+		g.env, g.envErr = d.ReadEnv() // reported on use, so that it cannot stand in the way of a HALT
+	}
+	if d.Copy.Telegram != nil {
+		g.botToken = d.BotToken(g.env)
+	}
+	if seq, ours := strings.CutPrefix(os.Getenv(deployment.RunVar), d.ID+":"); ours {
+		g.within, _ = strconv.ParseUint(seq, 10, 64)
+	}
+	g.ctx, g.cancel = context.WithCancel(context.Background())
+	return g, nil
+}
+
+func (g *Governor) ledgerOptions() ledger.Options {
+	d := g.deployment
+	return ledger.Options{Path: d.Path(d.Ledger), Dir: d.Own(), Key: g.key, Now: g.now, BeforeBatch: g.beforeBatch}
+}
+
+// Close cancels the runs in flight, hands on the alerts that are unsent, and releases the deployment.
+func (g *Governor) Close() error {
+	g.cancel()
+	g.running.Lock()
+	defer g.running.Unlock()
+	g.background.Wait()
+	g.lease.release()
+	if g.mail.Load() {
+		g.handOff()
+	}
+	g.secure()
+	return g.ledger.Close()
+}
+
+// secure has the snapshot hold what this process changed, so that cutting the ledger refills no budget and frees no agent.
+func (g *Governor) secure() {
+	if g.weighty {
+		ctx, cancel := context.WithTimeout(context.Background(), time.Second)
+		defer cancel()
+		_ = g.ledger.Snapshot(ctx) // the ledger has it all the same
+	}
+}
+
+// Dir is the deployment's folder.
+func (g *Governor) Dir() string { return g.deployment.Root }
+
+// LedgerPath is the ledger's file.
+func (g *Governor) LedgerPath() string { return g.deployment.Path(g.deployment.Ledger) }
+
+// Token is the owner's token as VION_AUTH_TOKEN or the deployment's .env gives
+// it. It is empty where neither does, and in a process that a dispatch started.
+func (g *Governor) Token() string {
+	if g.within != 0 {
+		return ""
+	}
+	return g.env.Get(deployment.TokenVar)
+}
+
+// Law is the law in force.
+func (g *Governor) Law(ctx context.Context) (law *constitution.Law, err error) {
+	err = g.view(ctx, func(in *inForce, _ time.Time) { law = in.law })
+	return law, err
+}
+
+// inForce is the law and the settings, ready for use. It is replaced whole, so it can be read with no lock.
+type inForce struct {
+	text     *entry.Text
+	recorded *entry.Settings
+
+	law     *constitution.Law
+	hash    string // as decisions name it
+	version int
+	copy    *deployment.WorkingCopy
+	// settings are the recorded ones, as tightened by this process's environment.
+	settings entry.Settings
+	facts    effect.Facts
+	// secrets are the values that this process knows to be secret.
+	secrets    []string
+	invariants func() int
+}
+
+// current brings inForce up to the state. It is called inside Do or View.
+func (g *Governor) current() (*inForce, error) {
+	old, s := g.inForce.Load(), &g.state
+	if old != nil && old.text == s.Law && old.recorded == s.Settings {
+		return old, nil
+	}
+	if s.Law == nil || s.Settings == nil {
+		return nil, &ledger.DamageError{Seq: 2, Cause: "the ledger holds no ratified law"}
+	}
+	if g.envErr != nil {
+		return nil, g.envErr
+	}
+	settings, err := deployment.Tighten(*s.Settings, g.env)
+	if err != nil {
+		return nil, err
+	}
+	in := &inForce{text: s.Law, recorded: s.Settings, version: s.Law.Number, settings: settings}
+	if old != nil && old.text.Hash == s.Law.Hash {
+		in.law = old.law
+	} else if in.law, err = constitution.Compile(s.Law.Documents); err != nil {
+		return nil, fmt.Errorf("the ratified law does not compile: %w", err)
+	}
+	in.hash = entry.ShortHash(s.Law.Hash)
+	in.copy = g.deployment.WorkingCopy(s.Law.Documents)
+	in.facts = paths.Local(g.deployment.Root, g.places(in))
+	in.secrets = g.knownSecrets()
+	in.invariants = sync.OnceValue(func() int {
+		return len(slices.DeleteFunc(slices.Clone(in.law.Rules()), func(r constitution.RuleInfo) bool { return r.Layer != constitution.LayerInvariants }))
+	})
+	g.inForce.Store(in)
+	return in, nil
+}
+
+// minSecret keeps a wrong token such as "x" from being redacted wherever that letter stands.
+const minSecret = 8
+
+func (g *Governor) knownSecrets() []string {
+	return slices.DeleteFunc([]string{g.env.Get(deployment.TokenVar), g.botToken}, func(s string) bool { return len(s) < minSecret })
+}
+
+func (g *Governor) places(in *inForce) effect.Places {
+	d := g.deployment
+	places := effect.Places{State: []string{d.Own()}, Keys: []string{d.Home(), d.Own("digest.key")}}
+	if !strings.HasPrefix(d.Ledger, deployment.Folder+"/") {
+		places.State = append(places.State, g.LedgerPath())
+	}
+	if in.settings.ReadsEnv {
+		places.Keys = append(places.Keys, d.EnvPath())
+	}
+	for _, file := range deployment.Files(in.text.Documents) {
+		places.Law = append(places.Law, d.Path(file.Path))
+	}
+	return places
+}
+
+func (g *Governor) courierPath() string {
+	if g.courier != "" {
+		return g.courier
+	}
+	path, _ := exec.LookPath("vion") // empty where there is none
+	return path
+}
+
+// InRun reports whether a dispatch of this deployment started this process, which is then an agent and never the owner.
+func (g *Governor) InRun() bool { return g.within != 0 }

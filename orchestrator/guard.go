@@ -1,0 +1,254 @@
+package orchestrator
+
+import (
+	"context"
+	"errors"
+	"fmt"
+	"runtime"
+	"sync"
+	"time"
+
+	"github.com/vion-runtime/vion/constitution"
+	"github.com/vion-runtime/vion/constitution/effect"
+	"github.com/vion-runtime/vion/halt"
+	"github.com/vion-runtime/vion/internal/entry"
+	"github.com/vion-runtime/vion/internal/pipeline"
+)
+
+// A Call is an action that an agent is about to take by itself. It is always
+// LIVE: an ALLOW spends its budget, and the caller then carries it out.
+type Call struct {
+	// Action may leave Agent empty where the registry holds only one.
+	effect.Action
+	// Session groups the calls of one conversation, for rules on what came before.
+	Session string
+	// ID, where set, is honoured once. Time, where set, must be close to now.
+	ID   string
+	Time time.Time
+	// Redeliverable says that the client may announce one call twice. The same
+	// ID with the same action, moments later, is then counted and charged once.
+	Redeliverable bool
+	// Level applies where it is stricter than the law's.
+	Level constitution.Level
+	// Entrance names the way in, for the ledger. The default is "go".
+	Entrance string
+	// Definition is the tool as its server describes it, and Server names that
+	// server. The first one used is pinned, and a call under another is PAUSE.
+	Server     string
+	Definition []byte
+	Waiting
+}
+
+// Waiting says what a caller does about a PAUSE. With the zero value it gets
+// the PAUSE at once, and may send the same action again after the owner's answer.
+type Waiting struct {
+	// Wait is how long to wait for the owner. If it runs out, the approval stays
+	// open and the verdict is PAUSE. If the context ends, the approval is withdrawn.
+	Wait time.Duration
+	// OnPause is told of the PAUSE before the wait begins.
+	OnPause func(Verdict)
+}
+
+// ErrNoAgent is wrapped where an action names no agent and the registry holds several.
+var ErrNoAgent = errors.New("the action names no agent")
+
+// Guard judges a call and records the verdict before it returns it. An error
+// means that nothing could be decided or recorded, and comes with a BLOCK.
+func (g *Governor) Guard(ctx context.Context, call Call) (Verdict, error) {
+	r := g.newRequest(ctx, call)
+	g.decideAndWait(ctx, r)
+	return r.verdict, r.err
+}
+
+// Preview judges a call without recording, counting or asking. Nothing may be run on its answer.
+func (g *Governor) Preview(ctx context.Context, call Call) (Verdict, error) {
+	r := g.newRequest(ctx, call)
+	r.Preview = true
+	g.decide(ctx, r)
+	return r.verdict, r.err
+}
+
+// GuardAll judges calls in order, with one write to the disk for all, and gives
+// each its verdict and error as [Governor.Guard] would. None of them waits.
+func (g *Governor) GuardAll(ctx context.Context, calls []Call, each func(i int, v *Verdict, err error)) {
+	requests := make([]*request, len(calls))
+	for i := range calls {
+		requests[i] = g.newRequest(ctx, calls[i])
+	}
+	g.decide(ctx, requests...)
+	for i, r := range requests {
+		each(i, &r.verdict, r.err)
+	}
+}
+
+// A request is an action on its way through the pipeline.
+type request struct {
+	pipeline.Request
+	call Call
+	// token is what the owner presented with a task.
+	token string
+	// executes reports whether a task that is allowed will be run by this process.
+	executes func(*pipeline.Reading) bool
+	// awaited is the approval whose expiry ended a wait.
+	awaited string
+
+	// prepared is the law under which the action was read, and shown what may be recorded of it.
+	prepared *inForce
+	shown    shown
+
+	verdict Verdict
+	err     error
+}
+
+func (g *Governor) newRequest(ctx context.Context, call Call) *request {
+	r := &request{call: call}
+	r.Within = g.within
+	if run, ok := ctx.Value(runKey{}).(*run); ok && run.g.deployment.ID == g.deployment.ID {
+		r.Within = run.seq
+		if call.Agent == "" {
+			r.call.Agent = run.agent.ID
+		}
+		r.token = run.token // only so that it is redacted
+	}
+	return r
+}
+
+// decide gives each request its verdict, or its error.
+func (g *Governor) decide(ctx context.Context, requests ...*request) {
+	if len(requests) == 0 {
+		return
+	}
+	in := g.inForce.Load()
+	var err error
+	if in == nil {
+		err = g.view(ctx, func(current *inForce, _ time.Time) { in = current })
+	}
+	if err == nil {
+		g.prepareAll(in, requests)
+		if requests[0].Preview {
+			err = g.view(ctx, func(in *inForce, now time.Time) { g.preview(in, requests[0], now) })
+		} else {
+			err = g.commit(ctx, func(b *batch) error { return b.decideAll(requests) })
+		}
+	}
+	for _, r := range requests {
+		if err != nil || r.err != nil {
+			r.verdict, r.err = g.failure(errors.Join(err, r.err))
+		}
+	}
+}
+
+// sideBySide is the number of requests from which reading them on every core pays.
+const sideBySide = 64
+
+func (g *Governor) prepareAll(in *inForce, requests []*request) {
+	workers := min(runtime.GOMAXPROCS(0), len(requests)/sideBySide)
+	if workers <= 1 {
+		for _, r := range requests {
+			g.prepare(in, r)
+		}
+		return
+	}
+	var wg sync.WaitGroup
+	for w := range workers {
+		wg.Go(func() {
+			for _, r := range requests[w*len(requests)/workers : (w+1)*len(requests)/workers] {
+				g.prepare(in, r)
+			}
+		})
+	}
+	wg.Wait()
+}
+
+// failure is the verdict where none could be recorded. A damaged ledger is a
+// verdict in itself, condition 6, and not an error.
+func (g *Governor) failure(err error) (Verdict, error) {
+	if isDamage(err) {
+		f := pipeline.Halted(damageCause(err))
+		return Verdict{Status: constitution.Block, RuleID: f.RuleID, Reason: f.Reason, Condition: halt.Integrity, Response: "HALT"}, nil
+	}
+	return Verdict{Status: constitution.Block, RuleID: "error", Reason: fmt.Sprintf("Refused, because it could not be judged and recorded: %v", err)}, err
+}
+
+func (b *batch) decideAll(requests []*request) error {
+	if err := b.checkDocuments(); err != nil {
+		return err
+	}
+	for _, r := range requests {
+		if r.prepared != b.inForce {
+			b.g.prepare(b.inForce, r) // the law changed while it queued
+		}
+		if r.err != nil {
+			continue
+		}
+		if err := b.decide(r); err != nil {
+			return err
+		}
+	}
+	return nil
+}
+
+func (b *batch) decide(r *request) error {
+	now := b.Now()
+	var err error
+	if r.Gate, err = b.gate(r); err != nil {
+		return err
+	}
+	r.Seq, r.Warnings = b.Next(), b.g.warnings
+	o := pipeline.Decide(b.law, b.state, &r.Request, now)
+	if o.Status == constitution.Allow && !r.DryRun && r.executes != nil && r.executes(&r.Reading) {
+		holder, err := b.g.lease.hold(b.g.deployment)
+		if err != nil {
+			return err
+		}
+		o.Change().Start = &entry.Run{Agent: r.Agent.ID, Holder: holder, Override: r.Override}
+	}
+	r.conclude(&o, b.state.Switch.Halted, now)
+	record := entry.Record{
+		Changes: o.Changes, Status: o.Status.String(), Agent: r.shown.agent, RuleID: o.RuleID, Reason: r.verdict.Reason,
+		Condition: r.verdict.Condition, Approval: o.Approval, Circumstances: r.Circumstances,
+	}
+	if o.Observed != nil {
+		record.Observed = o.Observed.Status.String() + " " + o.Observed.RuleID
+	}
+	// The owner must be able to read the whole of what they are asked to approve.
+	evidence, err := r.shown.evidence(o.Changes != nil && o.Changes.Ask != nil)
+	if err != nil {
+		return err
+	}
+	b.rememberID(r, o.Status)
+	r.verdict.Seq, err = b.record(entry.KindDecision, &record, evidence)
+	return err
+}
+
+func (g *Governor) preview(in *inForce, r *request, now time.Time) {
+	if r.prepared != in {
+		g.prepare(in, r)
+	}
+	if r.err != nil {
+		return
+	}
+	s := g.state // a shallow copy, to hold a HALT that is not recorded yet
+	if cause := g.unrecordedHalt(in); cause != nil {
+		s.Switch.Halt(*cause)
+	}
+	o := pipeline.Decide(in.law, &s, &r.Request, now)
+	r.conclude(&o, s.Switch.Halted, now)
+	r.verdict.Response = ""
+}
+
+// conclude turns an outcome into the caller's verdict.
+func (r *request) conclude(o *pipeline.Outcome, halted *halt.Cause, now time.Time) {
+	r.shown.redact(o)
+	r.verdict = Verdict{
+		Status: o.Status, RuleID: o.RuleID, Reason: o.Reason, Warning: o.Warning, ApprovalID: o.Approval,
+		Effects: r.shown.Effects, Findings: o.Findings, under: r.prepared, level: r.call.Level, at: now,
+	}
+	if r.Agent != nil {
+		r.verdict.Agent = r.Agent.ID
+	}
+	if halted != nil && halted.Condition == halt.Integrity {
+		r.verdict.Condition, r.verdict.Response = halt.Integrity, "HALT"
+	}
+	r.verdict.count(o.Changes)
+}

@@ -1,0 +1,164 @@
+package orchestrator
+
+import (
+	"context"
+	"errors"
+	"fmt"
+	"strings"
+	"time"
+
+	"github.com/vion-runtime/vion/halt"
+	"github.com/vion-runtime/vion/internal/entry"
+	"github.com/vion-runtime/vion/internal/pipeline"
+	"github.com/vion-runtime/vion/internal/secrets"
+	"github.com/vion-runtime/vion/ledger"
+)
+
+const (
+	// haltPatience is how long a HALT waits for the ledger. The marker holds meanwhile.
+	haltPatience = 2 * time.Second
+	maxReason    = 1000
+)
+
+// Halt stops the fleet in every process. It needs no token, and holds even when
+// the ledger is full, locked or damaged: the owner is then alerted directly, and
+// the HALT is recorded as soon as the ledger can take it.
+func (g *Governor) Halt(ctx context.Context, reason string) error {
+	if reason = strings.TrimSpace(reason); reason == "" {
+		reason = "The owner halted it."
+	}
+	cause := halt.Cause{Reason: entry.Clip(secrets.Redact(reason, g.knownSecrets()...), maxReason), Time: g.now().UTC()}
+	isNew, markErr := g.deployment.Halt().Set(cause)
+	patient, cancel := context.WithTimeout(ctx, haltPatience)
+	defer cancel()
+	err := g.ledger.Do(patient, func(lb *ledger.Batch) error {
+		return (&batch{Batch: lb, g: g, state: &g.state}).recordHalt(cause)
+	})
+	if err != nil && isNew {
+		g.soundAlarm(ctx, cause)
+	}
+	if err != nil && markErr != nil {
+		return fmt.Errorf("the fleet could not be halted: %w", errors.Join(markErr, err))
+	}
+	return nil
+}
+
+func (b *batch) recordMarker() error {
+	if cause := b.g.deployment.Halt().Get(); cause != nil {
+		return b.recordHalt(*cause)
+	}
+	return nil
+}
+
+// recordHalt records a HALT that no action caused, unless the state holds it already.
+func (b *batch) recordHalt(cause halt.Cause) error {
+	if b.state.Settings == nil {
+		return errors.New("the ledger holds no deployment")
+	}
+	if old := b.state.Switch.Halted; old != nil && (cause.Condition != halt.Integrity || old.Condition == halt.Integrity) {
+		return nil
+	}
+	changes := entry.Changes{Halt: &cause, Alert: b.alerts()}
+	if cause.Condition == halt.Integrity {
+		changes.Halt = nil
+		changes.Violation = &entry.Violation{Reason: cause.Reason}
+		changes.Violation.Condition, changes.Violation.Halt = halt.Integrity, true
+	}
+	_, err := b.record(entry.KindHalt, &entry.Record{Changes: &changes, Condition: cause.Condition, Reason: cause.Reason}, nil)
+	return err
+}
+
+// checkDocuments compares the files with the ratified text, once in a batch.
+func (b *batch) checkDocuments() error {
+	if b.g.checked {
+		return nil
+	}
+	drift := b.copy.Differing()
+	b.g.checked, b.g.warnings = true, b.g.lawWarnings(b.inForce, drift, b.state.Proposal != nil)
+	if len(drift) == 0 || b.law.EditsArePending() {
+		return nil
+	}
+	return b.recordHalt(driftCause(drift, b.Now()))
+}
+
+// unrecordedHalt is the HALT that the next batch would record, if any.
+func (g *Governor) unrecordedHalt(in *inForce) *halt.Cause {
+	if !in.law.EditsArePending() {
+		if drift := in.copy.Differing(); len(drift) > 0 {
+			cause := driftCause(drift, g.now())
+			return &cause
+		}
+	}
+	return g.deployment.Halt().Get()
+}
+
+func driftCause(files []string, now time.Time) halt.Cause {
+	return halt.Cause{Condition: halt.Integrity, Time: now, Reason: fmt.Sprintf(
+		`%s is not as ratified. "vion world restore" undoes the change, and "vion world approve" ratifies it.`, strings.Join(files, " and "))}
+}
+
+func isDamage(err error) bool {
+	var damage *ledger.DamageError
+	return errors.As(err, &damage) || errors.Is(err, ledger.ErrMissing)
+}
+
+func damageCause(err error) halt.Cause {
+	return halt.Cause{Condition: halt.Integrity, Time: time.Now().UTC(), Reason: fmt.Sprintf(`%v. The way back is "vion recover".`, err)}
+}
+
+// watchForDamage passes err on, and halts the fleet if it says that the ledger is damaged.
+func (g *Governor) watchForDamage(ctx context.Context, err error) error {
+	if err != nil && isDamage(err) {
+		g.alarm(ctx, damageCause(err))
+	}
+	return err
+}
+
+// alarm halts the fleet without the ledger.
+func (g *Governor) alarm(ctx context.Context, cause halt.Cause) {
+	if isNew, _ := g.deployment.Halt().Set(cause); isNew { // without a marker, the damage itself still refuses everything
+		g.soundAlarm(ctx, cause)
+	}
+}
+
+// auditLedger finds the edits to old entries that start-up, which reads a snapshot, does not.
+func (g *Governor) auditLedger() {
+	const first, least, shareOfTime = 2 * time.Second, 30 * time.Second, 200
+	for pause := first; sleep(g.ctx, pause); {
+		start := time.Now()
+		if _, err := g.ledger.Verify(g.ctx, nil); isDamage(err) {
+			g.alarm(g.ctx, damageCause(err))
+		}
+		pause = max(least, shareOfTime*time.Since(start))
+	}
+}
+
+// sleep reports false if ctx ended first.
+func sleep(ctx context.Context, d time.Duration) bool {
+	timer := time.NewTimer(d)
+	defer timer.Stop()
+	select {
+	case <-timer.C:
+		return true
+	case <-ctx.Done():
+		return false
+	}
+}
+
+// lawWarnings lists what a session is told once: that the law may not be what the owner has in mind.
+func (g *Governor) lawWarnings(in *inForce, drift []string, proposed bool) []pipeline.Warning {
+	var warnings []pipeline.Warning
+	if len(drift) > 0 && in.law.EditsArePending() {
+		warnings = append(warnings, pipeline.Warning{Key: "copy " + in.hash, Text: fmt.Sprintf(
+			"%s differs from the ratified law, which stays in force. The owner can run: vion world diff", strings.Join(drift, " and "))})
+	}
+	if proposed {
+		warnings = append(warnings, pipeline.Warning{Key: "pending " + in.hash,
+			Text: "An amendment is pending and not in force. The owner can run: vion world diff"})
+	}
+	if changed := g.deployment.ChangedSources(in.text.Sources); len(changed) > 0 {
+		warnings = append(warnings, pipeline.Warning{Key: "sources " + in.hash, Text: fmt.Sprintf(
+			"%s changed since the law was compiled from it. The owner can run: vion world bootstrap", strings.Join(changed, " and "))})
+	}
+	return warnings
+}

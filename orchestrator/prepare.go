@@ -1,0 +1,146 @@
+package orchestrator
+
+import (
+	"cmp"
+	"crypto/hmac"
+	"crypto/sha256"
+	"encoding/binary"
+	"encoding/hex"
+	"errors"
+	"fmt"
+	"hash"
+	"os"
+	"path/filepath"
+	"slices"
+	"strings"
+	"sync"
+	"time"
+
+	"github.com/go-json-experiment/json/jsontext"
+
+	"github.com/vion-runtime/vion/constitution/effect"
+	"github.com/vion-runtime/vion/identity"
+	"github.com/vion-runtime/vion/internal/deployment"
+	"github.com/vion-runtime/vion/internal/entry"
+	"github.com/vion-runtime/vion/internal/paths"
+	"github.com/vion-runtime/vion/internal/pipeline"
+	"github.com/vion-runtime/vion/internal/secrets"
+)
+
+// maxName bounds each id and name that a caller gives.
+const maxName = 256
+
+// prepare does all for a request that needs no state, so that callers do it side by side and not in the ledger's lock.
+func (g *Governor) prepare(in *inForce, r *request) {
+	r.prepared = in
+	if r.err = g.complete(in, r); r.err != nil {
+		return
+	}
+	call, known := &r.call, in.secrets
+	if len(r.token) >= minSecret && !slices.Contains(known, r.token) {
+		known = append(slices.Clip(known), r.token)
+	}
+	facts := paths.Record(in.facts)
+	r.Reading = pipeline.Read(in.law, &call.Action, call.Level, facts)
+	r.Digest = g.digester.action(&call.Action)
+	if r.err = r.shown.make(in, r, facts, known); r.err != nil {
+		return
+	}
+	r.Redacted = r.shown.Redacted
+	r.Entrance, r.Session, r.CallID = cmp.Or(call.Entrance, "go"), secrets.Redact(call.Session, known...), secrets.Redact(call.ID, known...)
+	if call.Level != 0 {
+		r.Level = call.Level.String()
+	}
+	if call.Definition != nil {
+		sum := sha256.Sum256(call.Definition)
+		r.Pin = entry.Pin{Tool: entry.Clip(secrets.Redact(call.Server+"/"+call.Tool, known...), 2*maxName), Digest: hex.EncodeToString(sum[:16])}
+	}
+	r.Forced = in.settings.DryRun
+	r.DryRun = r.DryRun || r.Task && r.Forced
+	r.ApprovalLife = time.Duration(in.settings.ApprovalSeconds) * time.Second
+}
+
+// complete checks the shape of a call and fills in what it left out.
+func (g *Governor) complete(in *inForce, r *request) error {
+	call := &r.call
+	switch {
+	case strings.TrimSpace(call.Intent) == "" && call.Tool == "":
+		return errors.New("an action needs an intent or a tool")
+	case max(len(call.Agent), len(call.Session), len(call.ID), len(call.Entrance), len(call.RoleID)) > maxName:
+		return fmt.Errorf("an agent, role, session or call id is longer than %d bytes", maxName)
+	case call.Direction != "" && call.Direction != "input" && call.Direction != "output":
+		return errors.New(`direction must be "input" or "output"`)
+	case !validJSON(call.Args) || !validJSON(call.Payload):
+		return errors.New("args and payload must be JSON, with no key given twice")
+	}
+	if call.Agent == "" && g.within != 0 {
+		call.Agent = os.Getenv(deployment.AgentVar)
+	}
+	registry := in.law.Registry()
+	if call.Agent == "" {
+		only, err := onlyAgent(registry)
+		if err != nil {
+			return err
+		}
+		call.Agent = only
+	} else if agent := registry.Lookup(call.Agent); agent != nil {
+		call.Agent = agent.ID
+	}
+	if call.Tool != "" || call.Scope != "" {
+		if !paths.IsAbs(call.Cwd) {
+			call.Cwd = filepath.Join(g.deployment.Root, call.Cwd)
+		}
+		call.Cwd = filepath.ToSlash(call.Cwd)
+	}
+	return nil
+}
+
+func validJSON(data []byte) bool { return len(data) == 0 || jsontext.Value(data).IsValid() }
+
+func onlyAgent(registry *identity.Registry) (string, error) {
+	agents := registry.Agents()
+	if len(agents) != 1 {
+		return "", fmt.Errorf(`%w, and the registry holds %d: name one with --agent ID, or with "agent" in the event`, ErrNoAgent, len(agents))
+	}
+	return agents[0].ID, nil
+}
+
+// A digester makes keyed digests.
+type digester struct{ macs sync.Pool }
+
+type mac struct {
+	hash.Hash
+	buf []byte
+}
+
+func newDigester(key []byte) *digester {
+	d := new(digester)
+	d.macs.New = func() any { return &mac{Hash: hmac.New(sha256.New, key)} }
+	return d
+}
+
+// sum digests parts with their lengths, so that no two lists have one digest.
+func (d *digester) sum(parts ...string) string {
+	m := d.macs.Get().(*mac)
+	b := m.buf[:0]
+	for _, part := range parts {
+		b = append(binary.AppendUvarint(b, uint64(len(part))), part...)
+	}
+	m.Reset()
+	m.Write(b)
+	b = m.Sum(b[:0])
+	sum := hex.EncodeToString(b[:16])
+	if cap(b) <= maxScratch {
+		m.buf = b
+	}
+	d.macs.Put(m)
+	return sum
+}
+
+func (d *digester) action(a *effect.Action) string {
+	irreversible := ""
+	if a.Irreversible {
+		irreversible = "irreversible"
+	}
+	return d.sum(a.Agent, a.Intent, a.Tool, string(a.Args), a.Scope, a.RoleID, a.Direction, irreversible, string(a.Payload), a.Cwd)
+}

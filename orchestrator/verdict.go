@@ -1,0 +1,117 @@
+package orchestrator
+
+import (
+	"fmt"
+	"strconv"
+	"time"
+
+	"github.com/vion-runtime/vion/constitution"
+	"github.com/vion-runtime/vion/constitution/effect"
+	"github.com/vion-runtime/vion/halt"
+	"github.com/vion-runtime/vion/internal/entry"
+	"github.com/vion-runtime/vion/internal/members"
+)
+
+// A Verdict is the answer to an action. The zero Verdict is a BLOCK.
+type Verdict struct {
+	Status constitution.Status
+	// Reason says why, and what to do next. It is written for the agent to read.
+	Reason string
+	RuleID string
+	// Agent is the registered id of the agent that acted.
+	Agent string
+	// Warning is given once in a session, and stops nothing.
+	Warning string
+	// Condition is the one that the action counted toward, and Response what followed: ESCALATE or HALT.
+	Condition halt.Condition
+	Response  string
+	// ApprovalID names the question that a PAUSE put to the owner.
+	ApprovalID string
+	// Seq is the decision's entry in the ledger. It is zero where nothing was recorded.
+	Seq uint64
+
+	// Effects are what the action was read into, and Findings each BLOCK and
+	// PAUSE that was found, with secrets taken out of both.
+	Effects  []effect.Effect
+	Findings []constitution.Finding
+
+	under *inForce
+	level constitution.Level
+	at    time.Time
+}
+
+// Allowed reports whether the action may go ahead.
+func (v Verdict) Allowed() bool { return v.Status == constitution.Allow }
+
+// Err is nil for an ALLOW, and otherwise a [*Refusal].
+func (v Verdict) Err() error {
+	if v.Allowed() {
+		return nil
+	}
+	return &Refusal{v}
+}
+
+// A Refusal is a BLOCK or a PAUSE, as an error.
+type Refusal struct{ Verdict }
+
+func (r *Refusal) Error() string { return fmt.Sprintf("%s (%s): %s", r.Status, r.RuleID, r.Reason) }
+
+// count notes on the verdict what its violation led to.
+func (v *Verdict) count(c *entry.Changes) {
+	if c == nil || c.Violation == nil {
+		return
+	}
+	v.Condition, v.Response = c.Violation.Condition, "ESCALATE"
+	if c.Violation.Halt {
+		v.Response = "HALT"
+	}
+}
+
+// AppendJSON appends the verdict as one JSON object. The members in more, each
+// followed by a comma, stand at its end.
+func (v *Verdict) AppendJSON(b, more []byte) []byte {
+	b = members.Text(append(b, '{'), `"status":`, v.Status.String())
+	b = members.Text(b, `"reason":`, v.Reason)
+	b = members.Text(b, `"ruleId":`, v.RuleID)
+	b = members.Text(b, `"warning":`, v.Warning)
+	b = members.Number(b, `"condition":`, uint64(v.Condition))
+	b = members.Text(b, `"response":`, v.Response)
+	b = members.Text(b, `"approvalId":`, v.ApprovalID)
+	b = members.Number(b, `"seq":`, v.Seq)
+	b = members.Close(v.appendEvidence(append(b, `"evidence":{`...)), '}')
+	b = members.Close(append(b, more...), '}')
+	return b[:len(b)-1]
+}
+
+// appendEvidence keeps the names that NeuroVerse gives these members, for the programs that read them.
+func (v *Verdict) appendEvidence(b []byte) []byte {
+	in := v.under
+	if in == nil {
+		return b
+	}
+	var guards, others []string
+	invariants := in.invariants()
+	satisfied := invariants
+	for _, f := range v.Findings {
+		if f.Layer == constitution.LayerRules {
+			guards = append(guards, f.RuleID)
+		} else {
+			others = append(others, f.RuleID)
+		}
+		if f.Layer == constitution.LayerInvariants {
+			satisfied = max(0, satisfied-1)
+		}
+	}
+	b = members.Text(b, `"worldId":`, in.hash)
+	b = members.Text(b, `"worldName":`, in.settings.Name)
+	b = members.Text(b, `"worldVersion":`, strconv.Itoa(in.version))
+	b = members.Count(b, `"evaluatedAt":`, uint64(v.at.UnixMilli()))
+	b = members.Count(b, `"invariantsSatisfied":`, uint64(satisfied))
+	b = members.Count(b, `"invariantsTotal":`, uint64(invariants))
+	b = members.List(b, `"guardsMatched":`, guards)
+	b = members.List(b, `"rulesMatched":`, others)
+	return members.Text(b, `"enforcementLevel":`, max(v.level, in.law.Level()).String())
+}
+
+// MarshalJSON gives the form that "vion guard" prints.
+func (v Verdict) MarshalJSON() ([]byte, error) { return v.AppendJSON(nil, nil), nil }

@@ -1,0 +1,103 @@
+package orchestrator
+
+import (
+	"context"
+	"maps"
+	"slices"
+	"sync"
+	"sync/atomic"
+	"time"
+)
+
+const (
+	// watchEvery is how soon a run learns of a HALT, and a waiting caller of its answer, from any process.
+	watchEvery = 10 * time.Millisecond
+	// documentsEvery is how many of those ticks pass between two looks at the documents.
+	documentsEvery = 5
+)
+
+// A watcher follows the ledger for all who wait on it, and only while somebody does.
+type watcher struct {
+	mu      sync.Mutex
+	watches map[*watch]struct{}
+	active  bool
+}
+
+type watch struct {
+	// done looks at the state, inside View.
+	done func(now time.Time) bool
+	// fire is called once or more: when done is true, a HALT marker appears, or the ledger cannot be read.
+	fire func()
+}
+
+// watch starts to watch, until stop is called.
+func (g *Governor) watch(done func(now time.Time) bool, fire func()) (stop func()) {
+	w, one := &g.watcher, &watch{done, fire}
+	w.mu.Lock()
+	defer w.mu.Unlock()
+	if w.watches == nil {
+		w.watches = map[*watch]struct{}{}
+	}
+	w.watches[one] = struct{}{}
+	if !w.active {
+		w.active = true
+		go g.follow()
+	}
+	return func() {
+		w.mu.Lock()
+		defer w.mu.Unlock()
+		delete(w.watches, one)
+	}
+}
+
+func (w *watcher) list() []*watch {
+	w.mu.Lock()
+	defer w.mu.Unlock()
+	w.active = len(w.watches) > 0
+	return slices.Collect(maps.Keys(w.watches))
+}
+
+func (g *Governor) follow() {
+	ticker := time.NewTicker(watchEvery)
+	defer ticker.Stop()
+	// The ledger is read on the side, so that a process that hangs with its lock cannot hide the marker.
+	var reading atomic.Bool
+	for tick := 1; ; tick++ {
+		<-ticker.C
+		watches := g.watcher.list()
+		switch {
+		case len(watches) == 0:
+			return
+		case g.deployment.Halt().Get() != nil:
+			fireAll(watches)
+		case reading.CompareAndSwap(false, true):
+			go func() {
+				defer reading.Store(false)
+				g.look(g.ctx, watches, tick%documentsEvery == 0)
+			}()
+		}
+	}
+}
+
+func (g *Governor) look(ctx context.Context, watches []*watch, atDocuments bool) {
+	var err error
+	if in := g.inForce.Load(); atDocuments && !in.law.EditsArePending() && len(in.copy.Differing()) > 0 {
+		err = g.commit(ctx, (*batch).checkDocuments)
+	}
+	var done []*watch
+	if err == nil {
+		err = g.view(ctx, func(_ *inForce, now time.Time) {
+			done = slices.DeleteFunc(slices.Clone(watches), func(w *watch) bool { return !w.done(now) })
+		})
+	}
+	if err != nil {
+		done = watches // what cannot be watched must not go on
+	}
+	fireAll(done)
+}
+
+func fireAll(watches []*watch) {
+	for _, w := range watches {
+		w.fire()
+	}
+}
