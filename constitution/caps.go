@@ -35,6 +35,9 @@ func newRestriction(at place, text string, read prose.Restriction, agent *identi
 	c := &restriction{text: text, limit: read.Limit, each: agent != nil || countsEachAgent(all)}
 	c.Rule = Rule{ID: strings.Join(all[:min(len(all), 12)], "-"), Layer: LayerInvariants, Path: at.path, Line: at.line}
 	c.when = rules.Matching(withUnstatedDestinations(read.Patterns)...)
+	for _, command := range commandsIn(read.Patterns) {
+		c.when = rules.Or(c.when, commandCondition(command))
+	}
 	c.condition = c.when
 	if agent != nil {
 		c.agent = agent.ID

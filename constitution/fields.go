@@ -43,6 +43,9 @@ func cutField(l line) (field, bool) {
 
 // fieldLines reads the field that lines start with, if they do, and says how many lines it took.
 func (p *parser) fieldLines(node ast.Node, lines []line, listed bool) (int, error) {
+	if p.foreign {
+		return 0, nil
+	}
 	first := lines[0]
 	f, isField := cutField(first)
 	if b := p.block; b != nil {

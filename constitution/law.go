@@ -232,3 +232,23 @@ func (l *Law) find(name string) *identity.Agent {
 	}
 	return l.names()[strings.TrimPrefix(rules.Fold(name), "the ")]
 }
+
+// Roles gives the names of the roles, in the order of the document.
+func (l *Law) Roles() []string {
+	names := make([]string, len(l.roles))
+	for i, r := range l.roles {
+		names[i] = r.name
+	}
+	return names
+}
+
+// Permissions gives an agent's own permissions, and then those of the roles that it is bound to.
+func (l *Law) Permissions(agent *identity.Agent) []identity.Permission {
+	all := slices.Clone(agent.Permissions)
+	for _, bound := range agent.Roles {
+		if r := l.role(bound.Text); r != nil {
+			all = append(all, r.permissions...)
+		}
+	}
+	return all
+}

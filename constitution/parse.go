@@ -67,6 +67,10 @@ type parser struct {
 	heading string
 	block   *block
 	set     map[string]place
+	// quoting names the file that the items under the present heading were taken from.
+	quoting string
+	// foreign is set for a file that is no part of the law, of which only the sentences are read.
+	foreign bool
 }
 
 func parse(s Source) (*document, error) {
@@ -114,6 +118,10 @@ func (p *parser) children(parent ast.Node, lead string) error {
 			err = p.table(p.tableRows(node))
 		case ast.KindCodeBlock, ast.KindFencedCodeBlock, ast.KindHTMLBlock:
 			p.verbatim(node)
+		case ast.KindBlockquote:
+			if p.foreign { // only in the law is a quote commentary
+				err = p.children(node, "")
+			}
 		}
 		if err != nil {
 			return err
@@ -128,8 +136,10 @@ func (p *parser) openHeading(h *ast.Heading) error {
 	}
 	text := p.doc.Text(h)
 	p.heading, p.topic = "", anyTopic
-	if p.block = openBlock(p.at(h), text); p.block != nil {
-		return nil
+	if !p.foreign {
+		if p.quoting, p.block = quotedFile(text), openBlock(p.at(h), text); p.quoting != "" || p.block != nil {
+			return nil
+		}
 	}
 	if p.topic = topicOf(text); h.Level == 1 && p.topic < rulesTopic {
 		p.topic = anyTopic // a title such as "Our modules"
@@ -174,10 +184,18 @@ func (p *parser) stripMarkup(node ast.Node, lines []line) {
 	texts := make([][]byte, len(lines))
 	current := 0
 	_ = ast.Walk(node, func(n ast.Node, entering bool) (ast.WalkStatus, error) {
-		if t, ok := n.(*ast.Text); ok && entering {
+		advance := func(t *ast.Text) {
 			for number := p.doc.LineAt(t.Segment.Start); current+1 < len(lines) && lines[current].line < number; {
 				current++
 			}
+		}
+		if first, ok := n.FirstChild().(*ast.Text); ok && entering && n.Kind() == ast.KindCodeSpan {
+			advance(first)
+			texts[current] = append(texts[current], p.doc.Text(n)...) // with its backticks, which mark an exact term
+			return ast.WalkSkipChildren, nil
+		}
+		if t, ok := n.(*ast.Text); ok && entering {
+			advance(t)
 			texts[current] = append(texts[current], util.ResolveEntityNames(util.UnescapePunctuations(t.Segment.Value(p.doc.Source)))...)
 		} else if entering && (n.Kind() == ast.KindAutoLink || n.Kind() == ast.KindRawHTML) {
 			texts[current] = append(texts[current], p.doc.Text(n)...)
@@ -196,6 +214,9 @@ func (p *parser) paragraph(node ast.Node, lead string) (string, error) {
 		return "", nil
 	}
 	listed := node.Parent().Kind() == ast.KindListItem
+	if p.quoting != "" && p.quotation(node, lines) {
+		return "", nil
+	}
 	if taken, err := p.looseTable(lines); taken || err != nil {
 		return "", err
 	}

@@ -129,7 +129,18 @@ type RuleInfo struct {
 	Comparisons []Comparison     `json:"comparisons,omitempty"`
 	// Limit is set where the rule is a numbered cap.
 	Limit *effect.Limit `json:"limit,omitempty"`
+
+	rule *rule
 }
+
+// Meets says whether an action is one that the rule is about, whatever came before it and whatever its amount.
+func (i *RuleInfo) Meets(r *Request) effect.Match {
+	match, _ := i.rule.condition.Judge(&rules.Input{Action: r.Action, Agent: r.Agent}, r.Effects)
+	return match
+}
+
+// Before gives the [Request.Before] of a session that has met the rule's "after".
+func (i *RuleInfo) Before() []string { return []string{i.rule.memory()} }
 
 // A Comparison is one test of a field: its Field, Operator and Values.
 type Comparison = rules.Comparison
@@ -139,7 +150,7 @@ type Comparison = rules.Comparison
 func (l *Law) Rules() []RuleInfo {
 	var list []RuleInfo
 	describe := func(r *rule, text string, limit *effect.Limit) {
-		info := RuleInfo{r.Rule, text, r.agent, r.when.Patterns(), r.when.Comparisons(), limit}
+		info := RuleInfo{r.Rule, text, r.agent, r.when.Patterns(), r.when.Comparisons(), limit, r}
 		info.Examples, _ = r.allExamples()
 		list = append(list, info)
 	}

@@ -41,7 +41,7 @@ func (p *parser) tableRows(table ast.Node) (rows []row) {
 // looseTable reads a HALT table that is not Markdown's: pasted with tabs
 // between its cells, typed without the line of dashes, or as "Condition 2: HALT on 3rd".
 func (p *parser) looseTable(lines []line) (bool, error) {
-	if !slices.ContainsFunc(lines, func(l line) bool { return mentionsHalt(l.raw) }) {
+	if p.foreign || !slices.ContainsFunc(lines, func(l line) bool { return mentionsHalt(l.raw) }) {
 		return false, nil
 	}
 	var rows []row
@@ -80,7 +80,7 @@ func (p *parser) table(rows []row) error {
 		p.rowSentences(header)
 	}
 	for _, r := range body {
-		if !halts || !ofConditions {
+		if !halts || !ofConditions || p.foreign {
 			p.rowSentences(r)
 		} else if strings.TrimSpace(r.text()) != "" {
 			if err := p.addThreshold(header, r); err != nil {

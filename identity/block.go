@@ -11,6 +11,9 @@ import (
 // maxID is the length of the longest id or alias.
 const maxID = 128
 
+// IsID reports whether text can be an id or an alias.
+func IsID(text string) bool { return isID(text) }
+
 // isID keeps ids to what is safe in a command, a header and a file name.
 func isID(id string) bool {
 	for i := range len(id) {

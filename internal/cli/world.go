@@ -17,7 +17,7 @@ import (
 )
 
 func (a *app) worldCommand() *cobra.Command {
-	return parent("world", "Review, ratify and undo amendments",
+	return a.withDraftCommands(parent("world", "Review, ratify and undo amendments",
 		&cobra.Command{Use: "status", Short: "Say which law is in force, and whether an amendment is pending", Args: takes(0, 0), RunE: a.opened(a.worldStatus)},
 		&cobra.Command{Use: "diff", Short: "Show what the pending amendment changes", Args: takes(0, 0), RunE: a.opened(a.worldDiff)},
 		a.worldApproveCommand(),
@@ -25,7 +25,7 @@ func (a *app) worldCommand() *cobra.Command {
 		&cobra.Command{Use: "restore", Short: "Set the documents back to the ratified text", Args: takes(0, 0), RunE: a.asOwner(a.undo("The documents are as ratified.", orchestrator.Owner.Restore))},
 		&cobra.Command{Use: "history", Short: "List every ratified version", Args: takes(0, 0), RunE: a.opened(a.worldHistory)},
 		&cobra.Command{Use: "rollback N", Short: "Make version N the pending amendment", Args: takes(1, 1), RunE: a.asOwner(a.worldRollback)},
-	)
+	))
 }
 
 func (a *app) worldStatus(ctx context.Context, gov *orchestrator.Governor, _ []string) error {
