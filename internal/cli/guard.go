@@ -23,6 +23,7 @@ import (
 // judging holds the flags that guard and run share.
 type judging struct {
 	agent, level, session, log string
+	client                     string
 	trace, preview             bool
 	wait                       time.Duration
 
@@ -35,6 +36,7 @@ func (j *judging) flags(cmd *cobra.Command) {
 	flags.StringVar(&j.agent, "agent", "", "the agent that acts; an event that names another is refused")
 	flags.StringVar(&j.level, "level", "", "basic, standard or strict, where stricter than the law's")
 	flags.StringVar(&j.session, "session", "", "the agent's session, for rules on what it did before")
+	flags.StringVar(&j.client, "client", "", "the program that asks, for the ledger; it may announce a call twice, or use an id again")
 	flags.StringVar(&j.log, "log", "", "also append each verdict to this file; the ledger has them all the same")
 	flags.BoolVar(&j.trace, "trace", false, "show the action's effects and what each layer found")
 	flags.BoolVar(&j.preview, "preview", false, "judge without recording, counting or asking; run nothing on this answer")
@@ -44,6 +46,9 @@ func (j *judging) flags(cmd *cobra.Command) {
 // start checks the flags, and returns where verdicts are to be written.
 func (j *judging) start(ctx context.Context, a *app, entrance string) (out io.Writer, done func(), err error) {
 	j.template = orchestrator.Call{Entrance: entrance, Session: j.session, Waiting: orchestrator.Waiting{Wait: j.wait, OnPause: a.announceWait}}
+	if j.client != "" {
+		j.template.Entrance, j.template.Redeliverable = j.client, true
+	}
 	if j.template.Level, err = constitution.ParseLevel(j.level); err != nil {
 		return nil, nil, err
 	}
