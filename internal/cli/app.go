@@ -180,7 +180,7 @@ func (a *app) report(result any, show func()) error {
 	}
 	data, err := json.Marshal(result, jsontext.WithIndent("  "), jsontext.AllowInvalidUTF8(true), json.Deterministic(true))
 	if err == nil {
-		_, err = a.out.Write(append(data, '\n'))
+		_, err = a.out.Write(append(screen.JSON(data), '\n'))
 	}
 	return err
 }
