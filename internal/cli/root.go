@@ -23,7 +23,7 @@ func (a *app) groups() []group {
 			a.restartCommand(), a.suspendCommand(), a.reactivateCommand(), a.terminateCommand(),
 		}},
 		{"Change and check the law:", []*cobra.Command{a.amendCommand(), a.worldCommand()}},
-		{"Audit:", []*cobra.Command{a.logsCommand(), a.verifyCommand(), a.checkpointCommand()}},
+		{"Audit:", []*cobra.Command{a.logsCommand(), a.traceCommand(), a.impactCommand(), a.verifyCommand(), a.checkpointCommand()}},
 		{"Set up and mend:", []*cobra.Command{a.telegramCommand(), a.configureCommand(), a.tokenCommand(), a.recoverCommand()}},
 	}
 }
