@@ -1,0 +1,114 @@
+package main
+
+import (
+	"bufio"
+	"context"
+	"errors"
+	"fmt"
+	"io"
+	"os"
+	"os/exec"
+	"time"
+
+	"github.com/tidwall/gjson"
+)
+
+// An mcpClient makes one request at a time to a server on standard input and output.
+type mcpClient struct {
+	cmd      *exec.Cmd
+	requests io.WriteCloser
+	replies  *bufio.Reader
+	id       int64
+}
+
+func connect(ctx context.Context, p process) (c *mcpClient, err error) {
+	c = &mcpClient{cmd: exec.CommandContext(ctx, p.args[0], p.args[1:]...)}
+	c.cmd.Dir, c.cmd.Stderr = p.dir, os.Stderr
+	if c.requests, err = c.cmd.StdinPipe(); err != nil {
+		return nil, err
+	}
+	replies, err := c.cmd.StdoutPipe()
+	if err != nil {
+		return nil, err
+	}
+	c.replies = bufio.NewReader(replies)
+	if err := c.cmd.Start(); err != nil {
+		return nil, err
+	}
+	err = c.ask("initialize", `{"protocolVersion":"2025-06-18","capabilities":{},"clientInfo":{"name":"bench","version":"1"}}`, "serverInfo.name", "echo")
+	if err == nil {
+		_, err = io.WriteString(c.requests, `{"jsonrpc":"2.0","method":"notifications/initialized"}`+"\n")
+	}
+	if err == nil {
+		err = c.ask("tools/list", "{}", "tools.0.name", "echo")
+	}
+	if err != nil {
+		return nil, errors.Join(err, c.close())
+	}
+	return c, nil
+}
+
+func (c *mcpClient) close() error { return errors.Join(c.requests.Close(), c.cmd.Wait()) }
+
+// ask fails unless the result has the wanted text at this path.
+func (c *mcpClient) ask(method, params, path, want string) error {
+	c.id++
+	if _, err := fmt.Fprintf(c.requests, `{"jsonrpc":"2.0","id":%d,"method":%q,"params":%s}`+"\n", c.id, method, params); err != nil {
+		return err
+	}
+	reply, err := c.replies.ReadString('\n')
+	if err != nil {
+		return fmt.Errorf("%s got no reply: %w", method, err)
+	}
+	if gjson.Get(reply, "id").Int() != c.id || gjson.Get(reply, "result."+path).Str != want {
+		return fmt.Errorf("%s got %s", method, reply)
+	}
+	return nil
+}
+
+func (c *mcpClient) echo() error {
+	text := fmt.Sprint("greeting number ", c.id)
+	return c.ask("tools/call", `{"name":"echo","arguments":{"text":"`+text+`"}}`, "content.0.text", text)
+}
+
+func benchMCP(l *lab) ([]row, error) {
+	const allowance = 100 * time.Microsecond
+	ctx, cancel := context.WithTimeout(l.ctx, 2*time.Minute) // a call that is held for the owner would wait for long
+	defer cancel()
+	s, err := l.newSite("coding", repository)
+	if err != nil {
+		return nil, err
+	}
+	direct, err := connect(ctx, process{dir: s.dir, args: []string{l.program("echo")}})
+	if err != nil {
+		return nil, err
+	}
+	defer direct.close()
+	proxied, err := connect(ctx, s.vion("", "mcp", "--agent", developer, "--", l.program("echo")))
+	if err != nil {
+		return nil, err
+	}
+	defer proxied.close()
+	if err := proxied.echo(); err != nil { // the first call pins the tool
+		return nil, err
+	}
+	size, err := s.recording(2, proxied.echo)
+	if err != nil {
+		return nil, err
+	}
+	floor, file, err := l.bareSyncs(2, size)
+	if err != nil {
+		return nil, err
+	}
+	defer file.Close()
+	times, err := interleave(l.size(100, 10), repeated(25, proxied.echo), repeated(25, direct.echo), repeated(25, floor))
+	if err != nil {
+		return nil, err
+	}
+	added := times[0] - times[1] - times[2]
+	return []row{{
+		name: "A `tools/call` through `vion mcp`", vion: show(times[0]),
+		against: fmt.Sprintf("direct: %s; two appends and syncs: %s", show(times[1]), show(times[2])),
+		ratio:   show(added) + " more", target: "at most " + show(allowance) + " more", met: added <= allowance,
+	}}, nil
+}
