@@ -1,13 +1,16 @@
 package orchestrator
 
 import (
+	"crypto/sha256"
 	"encoding/hex"
+	"reflect"
 	"slices"
 	"time"
 
 	"github.com/vion-runtime/vion/constitution"
 	"github.com/vion-runtime/vion/identity"
 	"github.com/vion-runtime/vion/internal/entry"
+	"github.com/vion-runtime/vion/internal/pipeline"
 	"github.com/vion-runtime/vion/ledger"
 )
 
@@ -16,6 +19,8 @@ const (
 	maxSkew = 30 * time.Second
 	// redeliveryTime is how soon a second announcement of one call must follow the first.
 	redeliveryTime = 10 * time.Second
+	// prompted stands in a memo, in place of a status, for a PAUSE that was left to the caller's user.
+	prompted constitution.Status = 0x7f
 )
 
 // gate checks a request's token, time and id.
@@ -35,7 +40,7 @@ func (b *batch) gate(r *request) (entry.Gate, error) {
 			return entry.Expired, nil
 		}
 	}
-	if r.call.ID == "" {
+	if r.call.ID == "" && r.call.Twin == "" {
 		return "", nil
 	}
 	earlier, seen, err := b.Seen(r.idKey())
@@ -49,11 +54,13 @@ func (b *batch) gate(r *request) (entry.Gate, error) {
 func (b *batch) repeat(r *request, earlier ledger.Memo) (entry.Gate, error) {
 	status := constitution.Status(earlier.Status)
 	switch {
-	case earlier.Digest != r.memoDigest():
+	case r.call.Twin != "" && !r.pairsWith(earlier):
+		return "", nil
+	case r.call.Twin == "" && earlier.Digest != r.memoDigest():
 		return entry.Replayed, nil
 	case status == constitution.Pause:
 		return "", nil // it has not run: this is the retry after the owner's answer
-	case !r.call.Redeliverable && status == constitution.Allow:
+	case !r.call.Redeliverable && status != constitution.Block:
 		return entry.Replayed, nil
 	case r.call.Redeliverable:
 		// Some clients number their calls anew in each turn. A late repeat is a call of its own.
@@ -61,20 +68,32 @@ func (b *batch) repeat(r *request, earlier ledger.Memo) (entry.Gate, error) {
 			return "", nil
 		}
 	}
-	if status == constitution.Allow {
+	switch status {
+	case constitution.Allow:
 		return entry.AgainAllowed, nil
+	case prompted:
+		return entry.AgainPrompted, nil
 	}
 	return entry.AgainBlocked, nil
+}
+
+// pairsWith reports whether an earlier twin was this same call: it had the same id, or only one of the two has any.
+func (r *request) pairsWith(earlier ledger.Memo) bool {
+	hadID := earlier.Digest != [8]byte{}
+	return hadID != (r.call.ID != "") || hadID && earlier.Digest == r.memoDigest()
 }
 
 // rememberID attaches the request's id to the entry that is recorded next.
 func (b *batch) rememberID(r *request, status constitution.Status) {
 	// A caller without the token must not use up the owner's ids, and a repeat must not overwrite what it repeats.
-	if r.call.ID == "" || r.Gate != "" && (r.Gate != entry.AgainBlocked || status == constitution.Block) {
+	if r.call.ID == "" && r.call.Twin == "" || r.Gate != "" && (r.Gate != entry.AgainBlocked || status == constitution.Block) {
 		return
 	}
 	if status == constitution.Block && r.verdict.Condition == 0 {
 		status = constitution.Pause // nothing ran and nothing was counted, so a retry starts afresh
+	}
+	if r.verdict.Prompt {
+		status = prompted
 	}
 	b.Remember(r.idKey(), ledger.Memo{Digest: r.memoDigest(), Status: byte(status)})
 }
@@ -85,6 +104,9 @@ func (r *request) idKey() string {
 	if r.Task {
 		return "\x00" + r.call.ID
 	}
+	if r.call.Twin != "" {
+		return r.call.Agent + "\x00" + r.call.Session + "\x01" + r.call.Twin
+	}
 	key := r.call.Agent + "\x00" + r.call.Session + "\x00" + r.call.ID
 	if r.call.Redeliverable {
 		key += "\x00" + r.Digest
@@ -93,7 +115,13 @@ func (r *request) idKey() string {
 }
 
 func (r *request) memoDigest() (digest [8]byte) {
-	_, _ = hex.Decode(digest[:], []byte(r.Digest[:16])) // it is our own hex
+	switch {
+	case r.call.Twin == "":
+		_, _ = hex.Decode(digest[:], []byte(r.Digest[:16])) // it is our own hex
+	case r.call.ID != "":
+		sum := sha256.Sum256([]byte(r.Digest + r.call.ID))
+		copy(digest[:], sum[:])
+	}
 	return digest
 }
 
@@ -105,4 +133,17 @@ func checkToken(s *entry.Settings, token string) entry.Gate {
 		return entry.RetiredToken
 	}
 	return entry.WrongToken
+}
+
+// resumes reports whether a call's last round settled all that stands against this one.
+func (b *batch) resumes(r *request) bool {
+	last := r.call.Resumes
+	if last == nil || !last.Allowed() || last.Seq == 0 || !reflect.DeepEqual(last.Effects, r.shown.Effects) {
+		return false
+	}
+	trial := r.Request
+	trial.Gate = entry.AgainAllowed
+	return !slices.ContainsFunc(pipeline.Decide(b.law, b.state, &trial, b.Now()).Findings, func(f constitution.Finding) bool {
+		return !slices.ContainsFunc(last.Findings, func(settled constitution.Finding) bool { return settled.RuleID == f.RuleID })
+	})
 }

@@ -28,6 +28,14 @@ type Call struct {
 	// Redeliverable says that the client may announce one call twice. The same
 	// ID with the same action, moments later, is then counted and charged once.
 	Redeliverable bool
+	// Twin is for a client that announces one call in two forms, of which only one
+	// has an ID. It holds what the two have in common, and the pair counts once.
+	Twin string
+	// CanPrompt says that the caller can put a PAUSE to its own user. See [Verdict.Prompt].
+	CanPrompt bool
+	// Resumes is the ALLOW of this same call's last round, where the tool stopped to ask for input.
+	// The call is judged again, but what that verdict settled is not charged or asked twice.
+	Resumes *Verdict
 	// Level applies where it is stricter than the law's.
 	Level constitution.Level
 	// Entrance names the way in, for the ledger. The default is "go".
@@ -91,6 +99,8 @@ type request struct {
 	executes func(*pipeline.Reading) bool
 	// awaited is the approval whose expiry ended a wait.
 	awaited string
+	// expires is when the approval that the request waits for does.
+	expires time.Time
 
 	// prepared is the law under which the action was read, and shown what may be recorded of it.
 	prepared *inForce
@@ -195,6 +205,9 @@ func (b *batch) decide(r *request) error {
 		return err
 	}
 	r.Seq, r.Warnings = b.Next(), b.g.warnings
+	if r.Gate == "" && b.resumes(r) {
+		r.Gate = entry.AgainAllowed
+	}
 	o := pipeline.Decide(b.law, b.state, &r.Request, now)
 	if o.Status == constitution.Allow && !r.DryRun && r.executes != nil && r.executes(&r.Reading) {
 		holder, err := b.g.lease.hold(b.g.deployment)
@@ -204,6 +217,7 @@ func (b *batch) decide(r *request) error {
 		o.Change().Start = &entry.Run{Agent: r.Agent.ID, Holder: holder, Override: r.Override}
 	}
 	r.conclude(&o, b.state.Switch.Halted, now)
+	b.keepDefinition(r)
 	record := entry.Record{
 		Changes: o.Changes, Status: o.Status.String(), Agent: r.shown.agent, RuleID: o.RuleID, Reason: r.verdict.Reason,
 		Condition: r.verdict.Condition, Approval: o.Approval, Circumstances: r.Circumstances,
@@ -218,6 +232,9 @@ func (b *batch) decide(r *request) error {
 	}
 	b.rememberID(r, o.Status)
 	r.verdict.Seq, err = b.record(entry.KindDecision, &record, evidence)
+	if r.asked() && err == nil {
+		r.expires = b.state.Approval(o.Approval, now).Expires
+	}
 	return err
 }
 
@@ -241,7 +258,7 @@ func (g *Governor) preview(in *inForce, r *request, now time.Time) {
 func (r *request) conclude(o *pipeline.Outcome, halted *halt.Cause, now time.Time) {
 	r.shown.redact(o)
 	r.verdict = Verdict{
-		Status: o.Status, RuleID: o.RuleID, Reason: o.Reason, Warning: o.Warning, ApprovalID: o.Approval,
+		Status: o.Status, RuleID: o.RuleID, Reason: o.Reason, Warning: o.Warning, ApprovalID: o.Approval, Prompt: o.Prompt,
 		Effects: r.shown.Effects, Findings: o.Findings, under: r.prepared, level: r.call.Level, at: now,
 	}
 	if r.Agent != nil {

@@ -21,7 +21,6 @@ import (
 	"github.com/vion-runtime/vion/constitution/effect"
 	"github.com/vion-runtime/vion/identity"
 	"github.com/vion-runtime/vion/internal/deployment"
-	"github.com/vion-runtime/vion/internal/entry"
 	"github.com/vion-runtime/vion/internal/paths"
 	"github.com/vion-runtime/vion/internal/pipeline"
 	"github.com/vion-runtime/vion/internal/secrets"
@@ -46,14 +45,13 @@ func (g *Governor) prepare(in *inForce, r *request) {
 	if r.err = r.shown.make(in, r, facts, known); r.err != nil {
 		return
 	}
-	r.Redacted = r.shown.Redacted
+	r.Redacted, r.CanPrompt = r.shown.Redacted, call.CanPrompt
 	r.Entrance, r.Session, r.CallID = cmp.Or(call.Entrance, "go"), secrets.Redact(call.Session, known...), secrets.Redact(call.ID, known...)
 	if call.Level != 0 {
 		r.Level = call.Level.String()
 	}
 	if call.Definition != nil {
-		sum := sha256.Sum256(call.Definition)
-		r.Pin = entry.Pin{Tool: entry.Clip(secrets.Redact(call.Server+"/"+call.Tool, known...), 2*maxName), Digest: hex.EncodeToString(sum[:16])}
+		r.Pin = pinOf(call, known)
 	}
 	r.Forced = in.settings.DryRun
 	r.DryRun = r.DryRun || r.Task && r.Forced

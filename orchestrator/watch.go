@@ -101,3 +101,9 @@ func fireAll(watches []*watch) {
 		w.fire()
 	}
 }
+
+// OnHalt calls fire, once or more and until stop is called, when the fleet is
+// HALTED or the ledger cannot be read. It serves to end a call that is under way. Fire must not block.
+func (g *Governor) OnHalt(fire func()) (stop func()) {
+	return g.watch(func(time.Time) bool { return g.state.Switch.Halted != nil }, fire)
+}
