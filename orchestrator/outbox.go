@@ -46,6 +46,17 @@ func (g *Governor) lastSettings() entry.Settings {
 	return g.deployment.Copy
 }
 
+// Answerable reports whether the owner can answer an approval on Telegram, so that waiting for one has a point.
+func (g *Governor) Answerable() bool {
+	t := g.lastSettings().Telegram
+	return t != nil && len(t.Owners) > 0
+}
+
+// BotName asks Telegram for the name of the bot in use, which proves its token.
+func (g *Governor) BotName(ctx context.Context) (string, error) {
+	return notify.New(g.telegramConfig(g.lastSettings())).Username(ctx)
+}
+
 // attend starts to deliver alerts and to listen to the owner, until Close.
 func (g *Governor) attend() {
 	g.listening.Do(func() {
