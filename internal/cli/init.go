@@ -73,7 +73,7 @@ func (a *app) initialize(o orchestrator.InitOptions) error {
 func nextStep(preset string, f *orchestrator.Founding) string {
 	switch {
 	case preset != "":
-		return `echo '{"tool":"shell","args":{"command":"git reset --hard"}}' | vion guard --preview --trace`
+		return "vion hook install claude-code   (or codex, gemini, cursor)"
 	case len(f.Written) == 2:
 		return `vion dispatch VION-RSC-001 "search for recent papers on batteries"`
 	}

@@ -17,14 +17,14 @@ type group struct {
 func (a *app) groups() []group {
 	return []group{
 		{"Start here:", []*cobra.Command{a.demoCommand(), a.initCommand(), a.dispatchCommand(), a.statusCommand(), a.haltCommand()}},
-		{"Judge an agent's own actions:", []*cobra.Command{a.guardCommand(), a.runCommand(), a.screenCommand()}},
+		{"Judge an agent's own actions:", []*cobra.Command{a.hookCommand(), a.guardCommand(), a.runCommand(), a.screenCommand()}},
 		{"Answer and steer:", []*cobra.Command{
 			a.approvalsCommand(), a.approveCommand(), a.denyCommand(), a.grantsCommand(),
 			a.restartCommand(), a.suspendCommand(), a.reactivateCommand(), a.terminateCommand(),
 		}},
 		{"Change and check the law:", []*cobra.Command{a.amendCommand(), a.worldCommand()}},
 		{"Audit:", []*cobra.Command{a.logsCommand(), a.traceCommand(), a.impactCommand(), a.verifyCommand(), a.checkpointCommand()}},
-		{"Set up and mend:", []*cobra.Command{a.telegramCommand(), a.configureCommand(), a.tokenCommand(), a.recoverCommand()}},
+		{"Set up and mend:", []*cobra.Command{a.doctorCommand(), a.telegramCommand(), a.configureCommand(), a.tokenCommand(), a.recoverCommand()}},
 	}
 }
 

@@ -1,0 +1,37 @@
+package cli
+
+import (
+	"strings"
+
+	"github.com/spf13/cobra"
+
+	"github.com/vion-runtime/vion/internal/doctor"
+	"github.com/vion-runtime/vion/internal/screen"
+)
+
+func (a *app) doctorCommand() *cobra.Command {
+	return &cobra.Command{
+		Use:   "doctor",
+		Short: "Check the deployment and its hooks, and say how to mend them",
+		Long: `Doctor checks the documents, the ledger, where the token and the signing key are kept,
+Telegram, and each installed hook, through which it puts a probe that counts for nothing.
+It needs no token, and exits with 1 if a check failed.`,
+		Args: takes(0, 0),
+		RunE: func(cmd *cobra.Command, _ []string) error {
+			report := doctor.Examine(cmd.Context(), a.dir, a.open)
+			if err := a.report(report, func() { a.showChecks(report.Checks) }); err != nil || report.OK {
+				return err
+			}
+			return exitRefused
+		},
+	}
+}
+
+func (a *app) showChecks(checks []doctor.Check) {
+	for _, c := range checks {
+		a.out.Line("%v%v %v: %v", screen.Word(string(c.Status)), strings.Repeat(" ", len(doctor.Warning)-len(c.Status)), screen.Bold(c.Name), c.Detail)
+		if c.Fix != "" {
+			a.out.Line("        %v", c.Fix)
+		}
+	}
+}

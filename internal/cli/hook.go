@@ -1,0 +1,193 @@
+package cli
+
+import (
+	"context"
+	"errors"
+	"fmt"
+	"slices"
+	"strings"
+
+	"github.com/spf13/cobra"
+
+	"github.com/vion-runtime/vion/internal/deployment"
+	"github.com/vion-runtime/vion/internal/hook"
+	"github.com/vion-runtime/vion/internal/pipeline"
+	"github.com/vion-runtime/vion/internal/screen"
+	"github.com/vion-runtime/vion/orchestrator"
+)
+
+// isHookCall spots the command that runs on every tool call, which is worth answering with no command tree built.
+func isHookCall(args []string) bool {
+	if len(args) < 2 || args[0] != "hook" || asksHelp(args) {
+		return false
+	}
+	_, err := hook.Lookup(args[1])
+	return err == nil
+}
+
+func asksHelp(args []string) bool {
+	return len(args) <= 3 && (slices.Contains(args, "--help") || slices.Contains(args, "-h"))
+}
+
+// answerHook returns the exit status itself: those of other errors would let the tool run.
+func (a *app) answerHook(args []string) int {
+	c, err := hook.ParseArgs(args)
+	if err == nil && screen.IsTerminal(a.stdin) {
+		err = errors.New(`a client runs this command, with a payload; to set that up, run "vion hook install ` + c.Client.Name + `"`)
+	}
+	if err != nil {
+		return hook.Fail(a.err, err)
+	}
+	h := hook.Hook{Client: c.Client, Agent: c.Agent, Wait: c.Wait, Open: func() (*orchestrator.Governor, error) {
+		return orchestrator.Open(c.Dir, orchestrator.Brief(), courier())
+	}}
+	return h.Run(a.stdin, a.out, a.err)
+}
+
+func (a *app) hookCommand() *cobra.Command {
+	cmd := &cobra.Command{
+		Use:   "hook CLIENT",
+		Short: "Put Claude Code, Codex, Gemini CLI or Cursor under the law",
+		Long: `"vion hook install CLIENT" has the client call "vion hook CLIENT" around every tool.
+That reads the client's payload and gives the client's own form of reply. Whatever it
+cannot judge it denies, with exit status 2.
+
+CLIENT is one of ` + strings.Join(hook.Names(), ", ") + ".",
+		Example:            "  vion hook install claude-code",
+		DisableFlagParsing: true, // so that a wrong flag denies too
+		Args:               cobra.ArbitraryArgs,
+		RunE: func(cmd *cobra.Command, args []string) error {
+			if asksHelp(args) || len(args) == 0 && screen.IsTerminal(a.stdin) {
+				return cmd.Help()
+			}
+			if status := a.answerHook(args); status != 0 {
+				return exit(status)
+			}
+			return nil
+		},
+	}
+	hookFlags(cmd)
+	cmd.AddCommand(a.installCommand(), a.uninstallCommand())
+	return cmd
+}
+
+func hookFlags(cmd *cobra.Command) {
+	cmd.Flags().String("agent", "", "the agent that the client acts as (default: the registry's only one)")
+	cmd.Flags().Duration("wait", 0, "how long a PAUSE waits for the owner (default: "+hook.DefaultWait.String()+" with Telegram, else none)")
+}
+
+// settingsCommand makes a command that changes a client's settings.
+func (a *app) settingsCommand(use, short string, run func(cmd *cobra.Command, c *hook.Client, user bool) error) *cobra.Command {
+	var user bool
+	cmd := &cobra.Command{
+		Use: use + " CLIENT", Short: short, Args: takes(1, 1), ValidArgs: hook.Names(),
+		RunE: func(cmd *cobra.Command, args []string) error {
+			c, err := hook.Lookup(args[0])
+			if err != nil {
+				return err
+			}
+			return run(cmd, c, user)
+		},
+	}
+	cmd.Flags().BoolVar(&user, "user", false, "in your own settings, which hold for all your projects")
+	return cmd
+}
+
+func settingsFile(c *hook.Client, root string, user bool) (string, error) {
+	if user {
+		return c.UserFile()
+	}
+	return c.ProjectFile(c.Project(root)), nil
+}
+
+func (a *app) installCommand() *cobra.Command {
+	cmd := a.settingsCommand("install", "Add the hook to a client's settings", func(cmd *cobra.Command, c *hook.Client, user bool) error {
+		line := hook.Command{Client: c}
+		line.Agent, _ = cmd.Flags().GetString("agent")
+		if wait, _ := cmd.Flags().GetDuration("wait"); cmd.Flags().Changed("wait") {
+			line.Wait = &wait
+		}
+		return a.install(cmd.Context(), line, user)
+	})
+	hookFlags(cmd)
+	return cmd
+}
+
+func (a *app) install(ctx context.Context, line hook.Command, user bool) error {
+	gov, err := a.open()
+	if err != nil {
+		return err
+	}
+	if line.Agent, err = registered(ctx, gov, line.Agent); err != nil {
+		return err
+	}
+	if line.Binary, err = hook.Self(); err != nil {
+		return err
+	}
+	line.Dir = gov.Dir()
+	c := line.Client
+	file, err := settingsFile(c, gov.Dir(), user)
+	if err != nil {
+		return err
+	}
+	changed, err := hook.Install(file, line)
+	if err != nil {
+		return err
+	}
+	if found, _ := hook.Inspect(c, file); found.Switch != "" {
+		a.err.Line("%v: %v in %v switches the hook off; take that setting out.", screen.Word("warning"), found.Switch, file)
+	}
+	return a.report(map[string]any{"ok": true, "client": c.Name, "file": file, "agent": line.Agent, "changed": changed, "next": c.Advice}, func() {
+		if changed {
+			a.out.Line("%v will act as %v under this law. The hook is in %v.", c.Title, screen.Bold(line.Agent), file)
+		} else {
+			a.out.Line("The hook is in %v already.", file)
+		}
+		a.out.Line("%v\n\nNext: vion doctor", c.Advice)
+	})
+}
+
+// registered gives an agent's id as the registry has it. A hook with a wrong one would halt the fleet.
+func registered(ctx context.Context, gov *orchestrator.Governor, id string) (string, error) {
+	law, err := gov.Law(ctx)
+	if err != nil {
+		return "", err
+	}
+	switch agent, all := law.Registry().Lookup(id), law.Registry().Agents(); {
+	case id == "" && len(all) == 1:
+		return all[0].ID, nil
+	case id == "":
+		return "", fmt.Errorf(`the registry holds %d agents: name the one that the client acts as with --agent ID; "vion status" lists them`, len(all))
+	case agent == nil:
+		return "", errors.New(pipeline.NoSuchAgent(law, id))
+	default:
+		return agent.ID, nil
+	}
+}
+
+func (a *app) uninstallCommand() *cobra.Command {
+	return a.settingsCommand("uninstall", "Take the hook out of a client's settings", func(_ *cobra.Command, c *hook.Client, user bool) error {
+		root := a.dir
+		if d, err := deployment.Find(a.dir); err == nil {
+			root = d.Root
+		}
+		file, err := settingsFile(c, root, user)
+		if err != nil {
+			return err
+		}
+		changed, err := hook.Uninstall(c, file)
+		if err != nil {
+			return err
+		}
+		return a.report(map[string]any{"ok": true, "client": c.Name, "file": file, "changed": changed}, func() {
+			if changed {
+				a.out.Line("The hook is out of %v.", file)
+			} else {
+				a.out.Line("There is no hook of vion's in %v.", file)
+			}
+			if other, err := c.UserFile(); err == nil && hook.Mentioned(other) {
+				a.out.Line("There is one in %v; to take it out, add --user.", other)
+			}
+		})
+	})
+}
