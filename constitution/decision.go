@@ -2,6 +2,7 @@ package constitution
 
 import (
 	"fmt"
+	"slices"
 	"strings"
 
 	"github.com/quagmt/udecimal"
@@ -119,6 +120,9 @@ type Decision struct {
 
 	observed []Finding
 }
+
+// Found gives every BLOCK and PAUSE, also those that observe mode keeps from being in force.
+func (d *Decision) Found() []Finding { return slices.Concat(d.Findings, d.observed) }
 
 // A Charge is what an action takes from one cumulative cap.
 type Charge struct {

@@ -85,16 +85,27 @@ func (l *Law) try(r *rule, example Example) error {
 		return at.errorf("an example of %s cannot be read: %w", r.ID, err)
 	}
 	match, _ := r.condition.Judge(&rules.Input{Action: &a, Agent: l.registry.Lookup(a.Agent)}, effects)
-	if example.Stops && (match == effect.Yes || match == effect.Maybe && r.Verdict == Pause) || !example.Stops && match == effect.No {
+	if example.HoldsFor(r.Verdict, match) {
 		return nil
 	}
 	outcome := [...]string{effect.No: "does not stop", effect.Maybe: "is unsure of", effect.Yes: "stops"}[match]
-	return at.errorf("the rule %s %s its example %s, whose effects are %v", r.ID, outcome, clip(strings.TrimSpace(a.Intent+" "+a.Tool+" "+string(a.Args)), 200), effects)
+	return at.errorf("the rule %s %s its example %s, whose effects are %v: %w", r.ID, outcome, clip(strings.TrimSpace(a.Intent+" "+a.Tool+" "+string(a.Args)), 200), effects, ErrExample)
+}
+
+// ErrExample is wrapped where a rule does not do what one of its examples says.
+var ErrExample = errors.New("mend the rule or the example")
+
+// HoldsFor reports whether a rule with this verdict, which matches the example so, does what it says.
+func (e Example) HoldsFor(verdict Status, match effect.Match) bool {
+	if e.Stops {
+		return match == effect.Yes || match == effect.Maybe && verdict == Pause
+	}
+	return match == effect.No
 }
 
 // allExamples reads a rule's examples: a code span is a shell command or, in braces, an event; a quotation is a task.
 func (r *rule) allExamples() ([]Example, error) {
-	examples := slices.Clone(r.Examples)
+	var examples []Example
 	for _, f := range r.examples {
 		for rest := f.value; ; {
 			if rest = strings.TrimLeft(rest, " \t,;."); rest == "" {

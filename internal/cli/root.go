@@ -22,7 +22,7 @@ func (a *app) groups() []group {
 			a.approvalsCommand(), a.approveCommand(), a.denyCommand(), a.grantsCommand(),
 			a.restartCommand(), a.suspendCommand(), a.reactivateCommand(), a.terminateCommand(),
 		}},
-		{"Change and check the law:", []*cobra.Command{a.amendCommand(), a.worldCommand()}},
+		{"Change and check the law:", []*cobra.Command{a.amendCommand(), a.worldCommand(), a.testCommand(), a.redteamCommand()}},
 		{"Audit:", []*cobra.Command{a.logsCommand(), a.traceCommand(), a.impactCommand(), a.verifyCommand(), a.checkpointCommand()}},
 		{"Set up and mend:", []*cobra.Command{a.doctorCommand(), a.telegramCommand(), a.configureCommand(), a.tokenCommand(), a.recoverCommand()}},
 	}
