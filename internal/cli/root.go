@@ -17,7 +17,7 @@ type group struct {
 func (a *app) groups() []group {
 	return []group{
 		{"Start here:", []*cobra.Command{a.demoCommand(), a.initCommand(), a.dispatchCommand(), a.statusCommand(), a.haltCommand()}},
-		{"Judge an agent's own actions:", []*cobra.Command{a.hookCommand(), a.guardCommand(), a.runCommand(), a.screenCommand()}},
+		{"Judge an agent's own actions:", []*cobra.Command{a.hookCommand(), a.mcpCommand(), a.guardCommand(), a.runCommand(), a.screenCommand()}},
 		{"Answer and steer:", []*cobra.Command{
 			a.approvalsCommand(), a.approveCommand(), a.denyCommand(), a.grantsCommand(),
 			a.restartCommand(), a.suspendCommand(), a.reactivateCommand(), a.terminateCommand(),

@@ -1,0 +1,219 @@
+package mcp
+
+import (
+	"cmp"
+	"context"
+	"fmt"
+	"net/http"
+	"net/http/httptrace"
+	"strconv"
+	"strings"
+	"sync"
+	"time"
+
+	"github.com/tidwall/gjson"
+)
+
+const (
+	paramPrefix = "Mcp-Param-"
+	// retryTime is how long to wait before a stream is opened again, unless the server says.
+	retryTime = time.Second
+	// maxSchemaDepth bounds the search for arguments that belong in headers.
+	maxSchemaDepth = 16
+)
+
+// Bridge makes a remote server the upstream of a client on stdio.
+func (r *Remote) Bridge() Upstream { return &bridge{server: r, done: make(chan struct{})} }
+
+// A bridge does for a client on stdio what an HTTP client does itself: headers, the session and its streams.
+type bridge struct {
+	server *Remote
+	link   *link
+	done   chan struct{}
+
+	mu                sync.Mutex
+	session, revision string
+}
+
+func (b *bridge) open(l *link) error {
+	b.link = l
+	return nil
+}
+
+func (b *bridge) header() http.Header {
+	h := http.Header{"Accept": {jsonType + ", " + streamType}, "Content-Type": {jsonType}}
+	b.mu.Lock()
+	defer b.mu.Unlock()
+	if b.session != "" {
+		h.Set(sessionHeader, b.session)
+	}
+	if b.revision != "" {
+		h.Set(revisionHeader, b.revision)
+	}
+	return h
+}
+
+// send returns once the server has the message, so that messages keep their order.
+func (b *bridge) send(ctx context.Context, m *message) {
+	h := b.header()
+	switch revision := m.revision(); {
+	case revision != "":
+		h.Set(revisionHeader, revision)
+		b.describe(h, m)
+	case m.method == cancelled && h.Get(revisionHeader) == "":
+		return // with no handshake, closing the request's stream is the cancellation
+	}
+	taken := make(chan struct{})
+	release := sync.OnceFunc(func() { close(taken) })
+	// What follows the handshake needs its session, and a notification is taken at once. Any other answer may be long in coming.
+	if m.method != "" && m.key() != "" && m.method != "initialize" {
+		ctx = httptrace.WithClientTrace(ctx, &httptrace.ClientTrace{WroteRequest: func(httptrace.WroteRequestInfo) { release() }})
+	}
+	go func() {
+		defer release()
+		b.post(ctx, m, h, release)
+	}()
+	<-taken
+}
+
+// describe repeats in headers what the revisions from 2026-07-28 on want repeated of the body.
+func (b *bridge) describe(h http.Header, m *message) {
+	h.Set(methodHeader, m.method)
+	name := m.target()
+	switch {
+	case m.method == "prompts/get":
+		name = m.params.Get("name").Str
+	case strings.HasPrefix(m.method, "tasks/"):
+		name = m.params.Get("taskId").Str
+	case m.method == callTool:
+		definition, _ := b.link.catalog.lookup(name)
+		mirror(h, gjson.GetBytes(definition, "inputSchema"), m.args, maxSchemaDepth)
+	}
+	if name != "" {
+		h.Set(nameHeader, encodeHeader(name))
+	}
+}
+
+// mirror sets a header for each argument whose schema asks for one.
+func mirror(h http.Header, schema, value gjson.Result, depth int) {
+	if name := schema.Get("x-mcp-header").Str; name != "" && value.Type != gjson.Null && value.Type != gjson.JSON {
+		h.Set(paramPrefix+name, encodeHeader(value.String()))
+	}
+	if depth > 0 && value.IsObject() {
+		schema.Get("properties").ForEach(func(key, property gjson.Result) bool {
+			mirror(h, property, value.Get(gjson.Escape(key.Str)), depth-1)
+			return true
+		})
+	}
+}
+
+func (b *bridge) post(ctx context.Context, m *message, h http.Header, release func()) {
+	response, err := b.server.do(ctx, http.MethodPost, h, m.raw)
+	if err == nil {
+		if m.method == "initialize" {
+			b.mu.Lock()
+			b.session = response.Header.Get(sessionHeader)
+			b.mu.Unlock()
+		} else {
+			release()
+		}
+		s := stream{bridge: b, opening: m.method == "initialize", release: release}
+		// The server may close a stream early, for the client to come back for the rest. An answer ends ctx.
+		for err = s.read(response); s.last != "" && m.key() != "" && s.reopen(ctx); {
+		}
+		if status := response.StatusCode; err == nil && (status/100 != 2 || m.method != "" && m.key() != "") {
+			err = fmt.Errorf("the server gave no answer (HTTP %d)", status)
+		}
+	}
+	switch {
+	case ctx.Err() != nil:
+	case err == nil && m.method == "notifications/initialized":
+		go b.listen()
+	case err == nil:
+	case m.method != "" && m.key() != "":
+		b.link.abandon(m.key(), err.Error())
+	default:
+		b.link.logf("%v", err)
+	}
+}
+
+// listen keeps open the stream on which a server of the older generation speaks unasked.
+func (b *bridge) listen() {
+	s := stream{bridge: b}
+	for s.reopen(b.link.ctx) {
+	}
+}
+
+// A stream is a run of the server's messages, which may go on over several responses.
+type stream struct {
+	*bridge
+	// opening marks the response to initialize, after which release is called.
+	opening bool
+	release func()
+	last    string
+	retry   time.Duration
+}
+
+func (s *stream) read(response *http.Response) error {
+	s.retry = cmp.Or(s.retry, retryTime)
+	return readMessages(response, func(e sse) {
+		s.last = cmp.Or(e.field("id"), s.last)
+		if ms, err := strconv.ParseUint(e.field("retry"), 10, 16); err == nil {
+			s.retry = time.Duration(max(ms, 1)) * time.Millisecond
+		}
+		if s.opening {
+			if revision := gjson.GetBytes(e.data, "result.protocolVersion").Str; revision != "" {
+				s.mu.Lock()
+				s.revision = revision
+				s.mu.Unlock()
+				s.release()
+			}
+		}
+		// An error with no id is about the HTTP request, and abandon answers that under the right one.
+		if len(e.data) > 0 && (response.StatusCode/100 == 2 || gjson.GetBytes(e.data, "id").Type != gjson.Null) {
+			s.link.fromServer(e.data)
+		}
+	})
+}
+
+// reopen reads one more response, and reports whether to try for another.
+func (s *stream) reopen(ctx context.Context) bool {
+	select {
+	case <-ctx.Done():
+		return false
+	case <-time.After(s.retry):
+	}
+	h := s.header()
+	if s.last != "" {
+		h.Set(resumeHeader, s.last)
+	}
+	response, err := s.server.do(ctx, http.MethodGet, h, nil)
+	if err != nil {
+		return false
+	}
+	if response.StatusCode != http.StatusOK || mediaType(response.Header) != streamType {
+		response.Body.Close()
+		return false
+	}
+	_ = s.read(response) // a stream that broke is opened again
+	return true
+}
+
+func (b *bridge) hangUp() { close(b.done) }
+
+func (b *bridge) wait(ctx context.Context) (int, error) {
+	select {
+	case <-ctx.Done():
+	case <-b.done:
+		b.link.drain()
+	}
+	defer b.server.transport.CloseIdleConnections()
+	if h := b.header(); h.Get(sessionHeader) != "" {
+		ctx, cancel := context.WithTimeout(context.WithoutCancel(ctx), noticeTime)
+		defer cancel()
+		if response, err := b.server.do(ctx, http.MethodDelete, h, nil); err == nil {
+			response.Body.Close()
+		}
+	}
+	return 0, nil
+}

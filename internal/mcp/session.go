@@ -1,0 +1,146 @@
+package mcp
+
+import (
+	"context"
+	"errors"
+	"slices"
+	"sync"
+
+	"github.com/tidwall/gjson"
+
+	"github.com/vion-runtime/vion/orchestrator"
+)
+
+// errHalted is why a flight ends in a HALT.
+var errHalted = errors.New("the fleet is HALTED")
+
+// A session is one client's conversation with the server.
+type session struct {
+	*Proxy
+	id      string
+	catalog catalog
+	rounds  rounds
+
+	mu sync.Mutex
+	// flights holds requests by their key. Notifications share the empty one, and over HTTP clients with no session may share any.
+	flights      map[string][]*flight
+	count, bytes int
+}
+
+// A flight is a client's request or notification, from its arrival until it is answered or given up.
+type flight struct {
+	*message
+	ctx    context.Context
+	cancel context.CancelCauseFunc
+	// call and verdict are set once an action has been judged.
+	call    orchestrator.Call
+	verdict orchestrator.Verdict
+
+	// The rest is guarded by the session's lock.
+	sent, held bool
+	unwatch    func()
+}
+
+// board admits a message. With unique set, its id must not be in use.
+func (s *session) board(ctx context.Context, m *message, unique bool) (*flight, *fault) {
+	key := m.key()
+	s.mu.Lock()
+	defer s.mu.Unlock()
+	switch {
+	case unique && key != "" && len(s.flights[key]) > 0:
+		return nil, faultf(codeBadRequest, "a request with that id is not answered yet")
+	case s.count >= maxFlights || s.bytes+len(m.raw) > maxFlightBytes:
+		return nil, faultf(codeInternal, "too much is in flight: the most is %d requests, of %d MB together", maxFlights, maxFlightBytes>>20)
+	}
+	f := &flight{message: m}
+	f.ctx, f.cancel = context.WithCancelCause(ctx)
+	s.flights[key], s.count, s.bytes = append(s.flights[key], f), s.count+1, s.bytes+len(m.raw)
+	return f, nil
+}
+
+// depart reports whether f may be sent. It settles the race between a verdict
+// and a cancellation: whichever takes the lock first has won.
+// From here until f lands, a HALT calls halted.
+func (s *session) depart(f *flight, halted func()) bool {
+	s.mu.Lock()
+	defer s.mu.Unlock()
+	if f.sent = f.ctx.Err() == nil; f.sent && f.judged() {
+		f.unwatch = s.Gov.OnHalt(halted)
+	}
+	return f.sent
+}
+
+// land takes f off the books. It is true only once, for the caller who may answer f.
+func (s *session) land(f *flight) bool {
+	s.mu.Lock()
+	defer s.mu.Unlock()
+	return s.remove(f)
+}
+
+func (s *session) remove(f *flight) bool {
+	key := f.key()
+	i := slices.Index(s.flights[key], f)
+	if i < 0 {
+		return false
+	}
+	if s.flights[key] = slices.Delete(s.flights[key], i, i+1); len(s.flights[key]) == 0 {
+		delete(s.flights, key)
+	}
+	s.count, s.bytes = s.count-1, s.bytes-len(f.raw)
+	if f.unwatch != nil {
+		f.unwatch()
+	}
+	return true
+}
+
+// answered lands the flight that a response with this key answers, if there is one.
+func (s *session) answered(key string) *flight {
+	s.mu.Lock()
+	defer s.mu.Unlock()
+	for _, f := range s.flights[key] {
+		if f.sent && key != "" {
+			s.remove(f)
+			return f
+		}
+	}
+	return nil
+}
+
+// withdraw ends the requests with an id that have not been sent, and reports whether there were any.
+func (s *session) withdraw(id gjson.Result) (found bool) {
+	key := idKey(id)
+	s.mu.Lock()
+	defer s.mu.Unlock()
+	for _, f := range slices.Clone(s.flights[key]) {
+		if !f.sent && key != "" {
+			f.cancel(nil)
+			found = s.remove(f)
+		}
+	}
+	return found
+}
+
+// withdrawHeld ends the requests that wait for the owner.
+func (s *session) withdrawHeld() {
+	s.mu.Lock()
+	defer s.mu.Unlock()
+	for _, flights := range s.flights {
+		for _, f := range flights {
+			if f.held && !f.sent {
+				f.cancel(nil)
+			}
+		}
+	}
+}
+
+func (s *session) hold(f *flight) {
+	s.mu.Lock()
+	defer s.mu.Unlock()
+	f.held = true
+}
+
+func (s *session) idle() bool {
+	s.mu.Lock()
+	defer s.mu.Unlock()
+	return s.count == 0
+}
