@@ -10,6 +10,7 @@ import (
 
 	"github.com/spf13/cobra"
 
+	"github.com/vion-runtime/vion/internal/replay"
 	"github.com/vion-runtime/vion/internal/screen"
 	"github.com/vion-runtime/vion/ledger"
 	"github.com/vion-runtime/vion/orchestrator"
@@ -22,17 +23,23 @@ type verification struct {
 	// BadEntry is the first entry that cannot be trusted.
 	BadEntry uint64 `json:"badEntry,omitzero"`
 	Cause    string `json:"cause,omitempty"`
+
+	Replay *replay.Verification `json:"replay,omitzero"`
 }
 
 func (a *app) verifyCommand() *cobra.Command {
 	var o ledger.VerifyOptions
 	var checkpoints []string
+	var again bool
 	cmd := &cobra.Command{
 		Use:   "verify",
 		Short: "Audit the whole ledger, and the documents against it",
 		Long: `Verify checks the chain of every entry and names the first bad one. Anyone who can write
 the ledger and read the signing key can rewrite both, so give it a checkpoint that was
 kept elsewhere: the text of any Telegram alert, or the output of "vion checkpoint".
+
+With --replay it also judges each recorded action again, under the law then in force,
+and names any verdict that does not follow from it.
 
 With --log it checks any ledger file, or a log of the Python N VION Protocol.`,
 		Args: takes(0, 0),
@@ -45,8 +52,14 @@ With --log it checks any ledger file, or a log of the Python N VION Protocol.`,
 				o.Checkpoints = append(o.Checkpoints, text)
 			}
 			v, err := a.verify(cmd.Context(), o)
+			if err == nil && again && v.BadEntry == 0 {
+				err = a.replayLedger(cmd.Context(), o.Path, &v)
+			}
 			if err == nil {
-				err = a.report(v, func() { showVerification(a.out, v) })
+				err = a.report(v, func() {
+					showVerification(a.out, v)
+					showReplay(a.out, v.Replay)
+				})
 			}
 			if err == nil && !v.OK {
 				err = exitRefused
@@ -56,6 +69,7 @@ With --log it checks any ledger file, or a log of the Python N VION Protocol.`,
 	}
 	cmd.Flags().StringVar(&o.Path, "log", "", "check this file instead of the deployment's ledger")
 	cmd.Flags().StringArrayVar(&checkpoints, "checkpoint", nil, "a file with checkpoints that were kept elsewhere")
+	cmd.Flags().BoolVar(&again, "replay", false, "also check that each verdict follows from the law then in force")
 	return cmd
 }
 

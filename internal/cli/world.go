@@ -1,6 +1,7 @@
 package cli
 
 import (
+	"cmp"
 	"context"
 	"errors"
 	"fmt"
@@ -12,6 +13,7 @@ import (
 
 	"github.com/vion-runtime/vion/constitution"
 	"github.com/vion-runtime/vion/internal/entry"
+	"github.com/vion-runtime/vion/internal/replay"
 	"github.com/vion-runtime/vion/internal/screen"
 	"github.com/vion-runtime/vion/orchestrator"
 )
@@ -19,7 +21,7 @@ import (
 func (a *app) worldCommand() *cobra.Command {
 	return a.withDraftCommands(parent("world", "Review, ratify and undo amendments",
 		&cobra.Command{Use: "status", Short: "Say which law is in force, and whether an amendment is pending", Args: takes(0, 0), RunE: a.opened(a.worldStatus)},
-		&cobra.Command{Use: "diff", Short: "Show what the pending amendment changes", Args: takes(0, 0), RunE: a.opened(a.worldDiff)},
+		a.worldDiffCommand(),
 		a.worldApproveCommand(),
 		&cobra.Command{Use: "reject", Short: "Discard the pending amendment", Args: takes(0, 0), RunE: a.asOwner(a.undo("The amendment is rejected.", orchestrator.Owner.Reject))},
 		&cobra.Command{Use: "restore", Short: "Set the documents back to the ratified text", Args: takes(0, 0), RunE: a.asOwner(a.undo("The documents are as ratified.", orchestrator.Owner.Restore))},
@@ -71,6 +73,7 @@ type amendmentReport struct {
 	Severity   string                `json:"severity"`
 	Changes    []constitution.Change `json:"changes"`
 	Unenforced []constitution.Note   `json:"unenforced"`
+	Replay     *replay.Comparison    `json:"replay,omitzero"`
 }
 
 func reportOf(amendment *orchestrator.Amendment) amendmentReport {
@@ -102,24 +105,24 @@ func approveHint(r amendmentReport) string {
 	return hint
 }
 
-func (a *app) worldDiff(ctx context.Context, gov *orchestrator.Governor, _ []string) error {
-	amendment, err := gov.Pending(ctx)
-	if err != nil {
-		return err
-	}
-	return a.showPending(amendment)
+func (a *app) showPending(amendment *orchestrator.Amendment) error {
+	return a.showTried(context.Background(), amendment, replayWindow)
 }
 
-func (a *app) showPending(amendment *orchestrator.Amendment) error {
+// showTried shows an amendment with what it would have made of the last recorded actions.
+func (a *app) showTried(ctx context.Context, amendment *orchestrator.Amendment, last int) error {
 	r := reportOf(amendment)
-	return a.report(r, func() {
+	var untried error
+	r.Replay, untried = a.tryOnHistory(ctx, amendment, last)
+	return cmp.Or(a.report(r, func() {
 		if !r.Pending {
 			a.out.Line("No amendment is pending.")
 			return
 		}
 		showChanges(a.out, r)
+		showComparison(a.out, r.Replay)
 		a.out.Line("\n%v  To put it in force, run: %v", screen.Word("PENDING"), approveHint(r))
-	})
+	}), untried)
 }
 
 func (a *app) worldApproveCommand() *cobra.Command {
