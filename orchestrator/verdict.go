@@ -27,6 +27,9 @@ type Verdict struct {
 	Response  string
 	// ApprovalID names the question that a PAUSE put to the owner.
 	ApprovalID string
+	// Prompt is set on a PAUSE that is left to the caller's own user, with no question to the
+	// owner. Their answer is never learnt, so the action is taken to have run.
+	Prompt bool
 	// Seq is the decision's entry in the ledger. It is zero where nothing was recorded.
 	Seq uint64
 

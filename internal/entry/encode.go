@@ -36,6 +36,7 @@ func (r *Record) Append(b, evidence []byte) ([]byte, error) {
 	b = members.Flag(b, `"dryRun":`, r.DryRun)
 	b = members.Flag(b, `"forced":`, r.Forced)
 	b = members.Flag(b, `"override":`, r.Override)
+	b = members.Flag(b, `"canPrompt":`, r.CanPrompt)
 	b = members.Number(b, `"within":`, r.Within)
 	b = members.Text(b, `"level":`, r.Level)
 	b = members.Text(b, `"gate":`, string(r.Gate))

@@ -85,6 +85,8 @@ type Circumstances struct {
 	DryRun   bool `json:"dryRun,omitzero"`
 	Forced   bool `json:"forced,omitzero"`
 	Override bool `json:"override,omitzero"`
+	// CanPrompt is set where the caller can put a PAUSE to its own user.
+	CanPrompt bool `json:"canPrompt,omitzero"`
 	// Within is the run from inside which the action came.
 	Within uint64 `json:"within,omitzero"`
 	Level  string `json:"level,omitempty"`
@@ -99,13 +101,14 @@ type Gate string
 
 // The findings of the gate. The zero Gate found nothing.
 const (
-	WrongToken   Gate = "wrong-token"
-	RetiredToken Gate = "retired-token"
-	Expired      Gate = "expired"
-	Replayed     Gate = "replayed"      // the id was used, and this is no mere second delivery
-	AgainAllowed Gate = "again-allowed" // a second delivery of a call that was allowed and paid for
-	AgainBlocked Gate = "again-blocked" // a second delivery of a call that was refused and counted
-	Unanswered   Gate = "unanswered"    // the caller waited until its approval expired
+	WrongToken    Gate = "wrong-token"
+	RetiredToken  Gate = "retired-token"
+	Expired       Gate = "expired"
+	Replayed      Gate = "replayed"       // the id was used, and this is no mere second delivery
+	AgainAllowed  Gate = "again-allowed"  // a second delivery of a call that was allowed and paid for
+	AgainBlocked  Gate = "again-blocked"  // a second delivery of a call that was refused and counted
+	AgainPrompted Gate = "again-prompted" // a second delivery of a call that was left to the caller's user and paid for
+	Unanswered    Gate = "unanswered"     // the caller waited until its approval expired
 )
 
 // Evidence is the action and what was read from it.

@@ -19,7 +19,7 @@ const maxCovers = 400
 
 // consultOwner settles a PAUSE by what the owner has said, or else asks. It runs
 // after every other check, so an approval lifts nothing but the PAUSE itself.
-func (o *Outcome) consultOwner(s *state.State, r *Request, now time.Time) {
+func (o *Outcome) consultOwner(s *state.State, r *Request, prompt bool, now time.Time) {
 	if r.Gate == entry.AgainAllowed {
 		o.allow("approved", "This call was allowed a moment ago.")
 		return
@@ -40,6 +40,8 @@ func (o *Outcome) consultOwner(s *state.State, r *Request, now time.Time) {
 	// The effects are bound too: the same bytes do something else once a link is moved.
 	binding := digest(r.Digest, fmt.Sprint(r.Task, r.DryRun, r.Pin, missing), describe(r.Effects))
 	switch a := s.ApprovalFor(binding, now); {
+	case prompt && (a == nil || !a.Answered):
+		o.Prompt = true
 	case a != nil && !a.Answered:
 		o.Approval = a.ID
 	case a != nil && a.Yes:
@@ -73,7 +75,7 @@ func grantFor(r *Request, f constitution.Finding) entry.Grant {
 	for _, i := range f.Effects {
 		e := r.Effects[i]
 		effects = append(effects, e)
-		exact = exact || e.Verb == effect.Unknown || e.Target == "" || e.Marks&(effect.Unresolved|effect.Remote) != 0
+		exact = exact || !saysItAll(e, r.Action)
 		if e.Kind != effect.File && r.Action.Cwd != "" {
 			place = " in " + r.Action.Cwd // a repository or a stack is the one in this folder
 		}
@@ -85,6 +87,21 @@ func grantFor(r *Request, f constitution.Finding) entry.Grant {
 	}
 	g.ID = digest(g.Agent, g.RuleID, key)
 	return g
+}
+
+// saysItAll reports whether two actions with this effect do the same thing. That
+// fails for a table or a cloud resource, whose name means another one under
+// other flags, and for a program, which does whatever it is handed.
+func saysItAll(e effect.Effect, a *effect.Action) bool {
+	switch {
+	case e.Verb == effect.Unknown || e.Target == "" || e.Marks&(effect.Unresolved|effect.Remote) != 0:
+		return false
+	case a.Tool == "":
+		return true // the target of a task is the whole of its clause
+	case e.Kind == effect.Host:
+		return e.Verb == effect.Read || e.Verb == effect.Send
+	}
+	return e.Kind&(effect.Database|effect.Resource|effect.Program) == 0
 }
 
 func describe(effects []effect.Effect) string {

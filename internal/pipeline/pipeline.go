@@ -51,7 +51,9 @@ type Outcome struct {
 	Observed *constitution.Finding
 	// Approval is the one that was opened, still waits, or was used.
 	Approval string
-	Warning  string
+	// Prompt is set on a PAUSE that is left to the caller's own user.
+	Prompt  bool
+	Warning string
 	// Changes is nil where the state stays as it is.
 	Changes *entry.Changes
 }
@@ -93,7 +95,7 @@ func Count(law *constitution.Law, s *state.State, v halt.Violation, reason strin
 
 func (o *Outcome) judge(law *constitution.Law, s *state.State, r *Request, now time.Time) {
 	d := r.decision(law, s.Marks(r.Agent.ID, r.Session, now))
-	paid := r.Gate == entry.AgainAllowed
+	paid := r.Gate == entry.AgainAllowed || r.Gate == entry.AgainPrompted
 	if len(d.Charges) > 0 && !paid {
 		d = law.Settle(d, func(meter string) udecimal.Decimal { return s.Used(meter, now) })
 	}
@@ -109,9 +111,10 @@ func (o *Outcome) judge(law *constitution.Law, s *state.State, r *Request, now t
 		o.add(f)
 	}
 	if o.Status == constitution.Pause {
-		o.consultOwner(s, r, now)
+		// We never hear a no at the caller's prompt, so the action is charged as if it ran. Money must be counted exactly.
+		o.consultOwner(s, r, r.CanPrompt && !slices.ContainsFunc(d.Charges, isMoney), now)
 	}
-	if o.Status != constitution.Allow || r.DryRun || paid {
+	if o.Status != constitution.Allow && !o.Prompt || r.DryRun || paid {
 		return
 	}
 	for _, charge := range d.Charges {
@@ -156,6 +159,8 @@ func checkPin(s *state.State, r *Request) (constitution.Finding, bool) {
 	}
 	return constitution.Finding{}, false
 }
+
+func isMoney(c constitution.Charge) bool { return c.Limit.Measure == effect.Spending }
 
 func spend(c constitution.Charge, agent *identity.Agent, now time.Time) entry.Spend {
 	s := entry.Spend{Meter: c.Meter, Amount: c.Amount}
