@@ -74,9 +74,9 @@ func hint(code int, answer *tgbotapi.Error) string {
 	case code == http.StatusNotFound:
 		return "check the bot token and the API URL"
 	case code == http.StatusConflict && says("webhook"):
-		return "this bot has a webhook, so answers cannot be read: give vion a bot of its own"
+		return "this bot has a webhook, so answers cannot be read (409): give vion a bot of its own"
 	case code == http.StatusConflict:
-		return "something else polls this bot and takes its answers: give vion a bot of its own"
+		return "something else polls this bot and takes its answers (409): give vion a bot of its own"
 	case says("blocked"):
 		return "unblock the bot in Telegram"
 	case says("chat not found"):

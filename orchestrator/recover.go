@@ -25,6 +25,7 @@ type Recovery struct {
 	OnTelegram bool
 
 	g        *Governor
+	held     string
 	versions []Version
 }
 
@@ -70,12 +71,12 @@ func Diagnose(ctx context.Context, dir string, token func() string, opts ...Opti
 			r.versions = append(r.versions, version)
 		}
 	}
-	held := g.Token()
-	if held == "" {
-		held = token()
+	if r.held = g.Token(); r.held == "" {
+		r.held = token()
 	}
 	settings := g.lastSettings()
-	r.LostToken = !settings.Token.Matches(held)
+	// With no ledger to read, the token can be checked only once the snapshot is salvaged.
+	r.LostToken = r.held == "" || settings.Token != "" && !settings.Token.Matches(r.held)
 	r.OnTelegram = settings.Telegram != nil && len(settings.Telegram.Owners) > 0
 	return r, nil
 }
@@ -189,7 +190,8 @@ func (m *mending) carryOver(lb *ledger.Batch, found ledger.Salvaged) error {
 	settings, law := g.deployment.Copy, g.state.Law
 	if g.state.Settings != nil {
 		settings = *g.state.Settings
-	} else if m.token == "" {
+	}
+	if m.token == "" && !settings.Token.Matches(m.held) {
 		m.token = identity.NewToken()
 	}
 	if law == nil {

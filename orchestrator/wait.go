@@ -25,7 +25,7 @@ func (g *Governor) decideAndWait(ctx context.Context, r *request) {
 			r.call.OnPause(r.verdict)
 		}
 		told = id
-		expired, answered := g.awaitAnswer(patience, id)
+		expired, answered := g.awaitAnswer(patience, id, r.expires)
 		switch {
 		case ctx.Err() != nil:
 			g.withdraw(ctx, r)
@@ -43,14 +43,13 @@ func (r *request) asked() bool {
 }
 
 // awaitAnswer waits until an approval no longer does, or ctx ends.
-func (g *Governor) awaitAnswer(ctx context.Context, id string) (expired, ended bool) {
+func (g *Governor) awaitAnswer(ctx context.Context, id string, expires time.Time) (expired, ended bool) {
 	ends, lapsed := make(chan struct{}, 1), make(chan struct{}, 1)
-	var expires time.Time
 	defer g.watch(func(now time.Time) bool {
 		a := g.state.Approval(id, now)
 		if a != nil {
 			expires = a.Expires
-		} else if !expires.IsZero() && !now.Before(expires) {
+		} else if !now.Before(expires) {
 			signal(lapsed)
 		}
 		return a == nil || a.Answered

@@ -10,8 +10,12 @@ type Money struct {
 }
 
 func (m Money) String() string {
-	if m.Currency == "" {
-		return m.Value.String()
+	text := m.Value.String()
+	if len(text) > 2 && text[len(text)-2] == '.' {
+		text += "0" // 120.50, as money is written
 	}
-	return m.Value.String() + " " + m.Currency
+	if m.Currency == "" {
+		return text
+	}
+	return text + " " + m.Currency
 }

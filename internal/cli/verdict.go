@@ -1,6 +1,7 @@
 package cli
 
 import (
+	"fmt"
 	"strings"
 
 	"github.com/vion-runtime/vion/constitution"
@@ -41,13 +42,18 @@ func consequence(v orchestrator.Verdict) string {
 	return v.Agent + " is suspended until: vion reactivate " + v.Agent
 }
 
-// showNotes lists what a law says that cannot be enforced.
+// showNotes lists what a law says that cannot be enforced, under each cause once.
 func showNotes(s *screen.Screen, notes []constitution.Note) {
-	if len(notes) == 0 {
-		return
-	}
-	s.Line("\n%v", screen.Bold("Not enforced as rules:"))
+	var causes []string
+	rows := map[string][][]any{}
 	for _, note := range notes {
-		s.Line("  %v:%v: %v %v", note.Path, note.Line, strings.TrimSpace(note.Text), screen.Dim("("+note.Why+")"))
+		if rows[note.Why] == nil {
+			causes = append(causes, note.Why)
+		}
+		rows[note.Why] = append(rows[note.Why], []any{screen.Dim(fmt.Sprintf("  %s:%d:", note.Path, note.Line)), strings.TrimSpace(note.Text)})
+	}
+	for _, why := range causes {
+		s.Line("\n%v %v", screen.Bold("Not enforced,"), "because "+why+":")
+		s.Table(rows[why])
 	}
 }
