@@ -70,6 +70,8 @@ func matchOf(holds bool) effect.Match {
 
 func (t *test) eval(in *Input, e *effect.Effect) effect.Match {
 	switch s := t.field.source; {
+	case s == toolField && !t.exempts && ownName(in.text(s)) != "":
+		return max(t.onText(in.raw(s), in.text(s)), t.onText(ownName(in.raw(s)), ownName(in.text(s))))
 	case s <= textField:
 		if exact := in.raw(s); exact != "" {
 			return t.onText(exact, in.text(s))
@@ -82,7 +84,11 @@ func (t *test) eval(in *Input, e *effect.Effect) effect.Match {
 	case e == nil:
 		return effect.No
 	case s == viaField && (t.operator == equals || t.operator == matchesGlob):
-		return (&effect.Pattern{Vias: t.written}).Match(e)
+		vias := effect.Pattern{Vias: t.written}
+		if name := ownName(e.Via); name != "" && !t.exempts {
+			return max(vias.Match(e), vias.Match(&effect.Effect{Via: name}))
+		}
+		return vias.Match(e)
 	case s == viaField:
 		return t.onText(e.Via, Fold(e.Via))
 	case s == targetField:

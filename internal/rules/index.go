@@ -171,6 +171,9 @@ func (x *Index) Candidates(in *Input, buffer []int32) []int32 {
 	found, limit := buffer[:0], 2*x.size+16
 	for _, table := range x.names {
 		found = append(found, table.owners[in.text(table.source)]...)
+		if name := ownName(in.text(table.source)); name != "" && table.source == toolField {
+			found = append(found, table.owners[name]...)
+		}
 	}
 	for _, table := range x.phrases {
 		if table.field.source <= textField {

@@ -89,6 +89,17 @@ func (in *Input) raw(s source) string {
 	return a.Intent + " " + a.Tool + " " + a.Scope
 }
 
+// ownName is the tool of mcp__server__tool, and empty for any other name. A rule catches a
+// served tool by that name too. An exception must give the whole, as any server may use a name.
+func ownName(tool string) string {
+	rest, served := strings.CutPrefix(tool, "mcp__")
+	if !served {
+		return ""
+	}
+	_, name, _ := strings.Cut(rest, "__")
+	return name
+}
+
 func (in *Input) text(s source) string {
 	if in.known&(1<<s) == 0 {
 		in.folded[s] = Fold(in.raw(s))
