@@ -94,7 +94,7 @@ func benchImpact(l *lab) ([]row, error) {
 }
 
 func benchReplay(l *lab) ([]row, error) {
-	return l.wholeLedger(pass{"`vion verify --replay`", []string{"verify", "--replay"}, "replay.confirmed", 100, 200}, 3)
+	return l.wholeLedger(pass{"`vion verify --replay`", []string{"verify", "--replay"}, "replay.agreed", 100, 200}, 3)
 }
 
 // founding is the most entries of a scratch ledger that are not decisions.
