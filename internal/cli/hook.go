@@ -134,8 +134,8 @@ func (a *app) install(ctx context.Context, line hook.Command, user bool) error {
 	if err != nil {
 		return err
 	}
-	if found, _ := hook.Inspect(c, file); found.Switch != "" {
-		a.err.Line("%v: %v in %v switches the hook off; take that setting out.", screen.Word("warning"), found.Switch, file)
+	for _, off := range c.Switches(c.Project(gov.Dir())) {
+		a.err.Line("%v: %v Take that setting out.", screen.Word("warning"), off)
 	}
 	return a.report(map[string]any{"ok": true, "client": c.Name, "file": file, "agent": line.Agent, "changed": changed, "next": c.Advice}, func() {
 		if changed {

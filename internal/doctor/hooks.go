@@ -29,15 +29,11 @@ func (r *Report) checkHooks(ctx context.Context, root string) {
 			files = append(files, userFile)
 		}
 		before := len(r.Checks)
-		var switches []string
 		for _, file := range files {
-			if off := r.checkSite(ctx, site{c, file, file == userFile, root, project}); off != "" {
-				switches = append(switches, off+" in "+file+" switches the hook off.")
-			}
+			r.checkSite(ctx, site{c, file, file == userFile, root, project})
 		}
-		// A switch in either file holds for the hooks of both.
 		if len(r.Checks) > before {
-			for _, off := range switches {
+			for _, off := range c.Switches(project) {
 				r.add("hook "+c.Name, Failed, off, "Take that setting out.")
 			}
 		}
@@ -47,8 +43,7 @@ func (r *Report) checkHooks(ctx context.Context, root string) {
 	}
 }
 
-// checkSite checks the hooks in one file, and returns the setting there that switches hooks off.
-func (r *Report) checkSite(ctx context.Context, s site) (off string) {
+func (r *Report) checkSite(ctx context.Context, s site) {
 	name := "hook " + s.client.Name
 	in, err := hook.Inspect(s.client, s.file)
 	if err != nil {
@@ -57,19 +52,19 @@ func (r *Report) checkSite(ctx context.Context, s site) (off string) {
 			status = Failed
 		}
 		r.add(name, status, err.Error(), s.client.Title+" runs no hook from a file that it cannot read. Mend it.")
-		return ""
+		return
 	}
 	if len(in.Hooks) == 0 {
-		return in.Switch
+		return
 	}
 	switch state, err := hook.InGit(s.file); {
 	case err != nil:
 		r.add(name, Failed, err.Error(), "Make git work in this folder, and check again.")
-		return in.Switch
+		return
 	case state == hook.Tracked:
 		// Its command is not run either: it may have come with the repository.
 		r.add(name, Failed, "git tracks "+s.file+", whose hook holds the paths of one machine.", "Run: git rm --cached "+hook.Quote(s.file)+" && "+s.install(&in.Hooks[0]))
-		return in.Switch
+		return
 	case state == hook.Exposed:
 		r.add(name, Warning, s.file+" holds paths of this machine, and git would commit it.", "Run: "+s.install(&in.Hooks[0]))
 	}
@@ -80,7 +75,6 @@ func (r *Report) checkSite(ctx context.Context, s site) (off string) {
 		status, detail, fix := s.probe(ctx, &in.Hooks[i])
 		r.add(name, status, s.file+": "+detail, fix)
 	}
-	return in.Switch
 }
 
 // install is the command that installs a hook anew, as it was meant.

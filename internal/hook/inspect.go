@@ -8,6 +8,7 @@ import (
 	"fmt"
 	"os"
 	"os/exec"
+	"path/filepath"
 	"slices"
 	"strings"
 	"time"
@@ -23,8 +24,6 @@ type Installation struct {
 	Hooks []Installed
 	// Gaps say where a call would pass unjudged. Installing again closes them.
 	Gaps []string
-	// Switch names the setting that turns hooks off, if one does.
-	Switch string
 }
 
 // An Installed is a command as it stands in the settings.
@@ -52,16 +51,33 @@ func Inspect(c *Client, file string) (Installation, error) {
 			found.gap(event + " is not hooked for every tool")
 		}
 	}
-	disabled := func(name gjson.Result) bool { return name.Str == "vion" }
-	switch {
-	case settings.Get("disableAllHooks").Bool():
-		found.Switch = "disableAllHooks"
-	case settings.Get("hooksConfig.enabled").Type == gjson.False:
-		found.Switch = "hooksConfig.enabled"
-	case slices.ContainsFunc(settings.Get("hooksConfig.disabled").Array(), disabled):
-		found.Switch = "hooksConfig.disabled"
-	}
 	return found, nil
+}
+
+// Switches lists the settings, of a project or of the user, that turn the client's hooks off. Each is a sentence.
+func (c *Client) Switches(project string) (found []string) {
+	user, _ := c.UserFile()
+	files := []string{c.ProjectFile(project), filepath.Join(project, c.folder, c.userFile), user}
+	isVion := func(name gjson.Result) bool { return name.Str == "vion" }
+	for _, file := range slices.Compact(files) {
+		d, err := load(c, file)
+		if err != nil {
+			continue
+		}
+		name := ""
+		switch settings := gjson.ParseBytes(d.standard()); {
+		case settings.Get("disableAllHooks").Bool():
+			name = "disableAllHooks"
+		case settings.Get("hooksConfig.enabled").Type == gjson.False:
+			name = "hooksConfig.enabled"
+		case slices.ContainsFunc(settings.Get("hooksConfig.disabled").Array(), isVion):
+			name = "hooksConfig.disabled"
+		default:
+			continue
+		}
+		found = append(found, name+" in "+file+" switches the hook off.")
+	}
+	return found
 }
 
 // Mentioned reports whether a file, even one that cannot be parsed, seems to hold a hook of ours.

@@ -6,7 +6,6 @@ import (
 	"os"
 	"path/filepath"
 	"runtime"
-	"slices"
 	"strconv"
 	"syscall"
 	"time"
@@ -89,13 +88,6 @@ func (d *document) add(c *Client, handler string) error {
 	if c.matcher != "" {
 		entry = object{}.text("matcher", c.matcher).raw("hooks", "["+handler+"]").String()
 	}
-	// One that is right stays where it is: Codex trusts a hook by its place.
-	kept := map[string]bool{}
-	d.remove(func(event string, e *hujson.Value) bool {
-		keep := !kept[event] && slices.Contains(c.events(), event) && plain(e).Raw == entry
-		kept[event] = kept[event] || keep
-		return keep
-	})
 	root := d.tree.Value.(*hujson.Object)
 	if c.dialect == cursor {
 		d.member(root, "version", "1", 1)
@@ -111,7 +103,16 @@ func (d *document) add(c *Client, handler string) error {
 		if !ok {
 			return fmt.Errorf("line %d: %q must be an array", lineAt(d.original, value.StartOffset), event)
 		}
-		if !kept[event] {
+		// One that is right stays where it is: Codex trusts a hook by its place.
+		kept := false
+		dropElements(value, func(e *hujson.Value) bool {
+			if !kept && plain(e).Raw == entry {
+				kept = true
+				return false
+			}
+			return onlyOurs(e)
+		})
+		if !kept {
 			d.push(list, entry, 3)
 		}
 	}
@@ -138,31 +139,35 @@ func words(handler gjson.Result) []string {
 	return all
 }
 
-// remove takes out our handlers, but for the entries to keep, along with whatever held nothing else.
-func (d *document) remove(keep func(event string, entry *hujson.Value) bool) (removed bool) {
-	ours := func(handler *hujson.Value) bool {
-		_, is, _ := recognise(words(plain(handler)))
-		removed = removed || is
-		return is
-	}
+func isOurs(handler *hujson.Value) bool {
+	_, ours, _ := recognise(words(plain(handler)))
+	return ours
+}
+
+// onlyOurs takes our handlers out of an event's entry, and reports whether it holds nothing else.
+func onlyOurs(entry *hujson.Value) bool {
+	return isOurs(entry) || dropElements(find(entry.Value, "hooks"), isOurs)
+}
+
+// remove takes out our handlers, along with whatever held nothing else.
+func (d *document) remove() {
 	emptied := dropMembers(&d.tree, func(name string, hooks *hujson.Value) bool {
-		return name == "hooks" && dropMembers(hooks, func(event string, list *hujson.Value) bool {
-			return dropElements(list, func(entry *hujson.Value) bool {
-				return !keep(event, entry) && (ours(entry) || dropElements(find(entry.Value, "hooks"), ours))
-			})
-		})
+		return name == "hooks" && dropMembers(hooks, func(_ string, list *hujson.Value) bool { return dropElements(list, onlyOurs) })
 	})
 	if emptied {
 		d.tree.Value.(*hujson.Object).AfterExtra = nil
 	}
-	return removed
 }
 
 // Uninstall takes our hooks out of a settings file, and reports whether there were any. A file that held nothing else is deleted.
 func Uninstall(c *Client, file string) (changed bool, err error) {
 	d, err := load(c, file)
-	if err != nil || !d.remove(func(string, *hujson.Value) bool { return false }) {
+	if err != nil {
 		return false, err
+	}
+	before := d.bytes()
+	if d.remove(); bytes.Equal(d.bytes(), before) {
+		return false, nil
 	}
 	rest := plain(&d.tree).Raw
 	blank := d.tree.IsStandard() && (rest == "{}" || c.dialect == cursor && rest == `{"version":1}`)
