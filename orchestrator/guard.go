@@ -76,17 +76,37 @@ func (g *Governor) Preview(ctx context.Context, call Call) (Verdict, error) {
 	return r.verdict, r.err
 }
 
-// GuardAll judges calls in order, with one write to the disk for all, and gives
-// each its verdict and error as [Governor.Guard] would. None of them waits.
-func (g *Governor) GuardAll(ctx context.Context, calls []Call, each func(i int, v *Verdict, err error)) {
-	requests := make([]*request, len(calls))
+// A Queue holds calls that have been read into effects, and not yet judged.
+type Queue struct {
+	g        *Governor
+	requests []*request
+}
+
+// Queue reads calls on every core. A stream queues its next calls while [Queue.Guard] writes the last to the disk.
+func (g *Governor) Queue(ctx context.Context, calls []Call) Queue {
+	q, slab := Queue{g, make([]*request, len(calls))}, make([]request, len(calls))
 	for i := range calls {
-		requests[i] = g.newRequest(ctx, calls[i])
+		q.requests[i] = &slab[i]
+		g.begin(ctx, &slab[i], &calls[i])
 	}
-	g.decide(ctx, requests...)
-	for i, r := range requests {
+	if in := g.inForce.Load(); in != nil {
+		g.prepareAll(in, q.requests)
+	}
+	return q
+}
+
+// Guard judges the calls in order, with one write to the disk for all, and gives
+// each its verdict and error as [Governor.Guard] would. None of them waits.
+func (q Queue) Guard(ctx context.Context, each func(i int, v *Verdict, err error)) {
+	q.g.decide(ctx, q.requests...)
+	for i, r := range q.requests {
 		each(i, &r.verdict, r.err)
 	}
+}
+
+// GuardAll queues calls and judges them.
+func (g *Governor) GuardAll(ctx context.Context, calls []Call, each func(i int, v *Verdict, err error)) {
+	g.Queue(ctx, calls).Guard(ctx, each)
 }
 
 // A request is an action on its way through the pipeline.
@@ -111,8 +131,13 @@ type request struct {
 }
 
 func (g *Governor) newRequest(ctx context.Context, call Call) *request {
-	r := &request{call: call}
-	r.Within = g.within
+	r := new(request)
+	g.begin(ctx, r, &call)
+	return r
+}
+
+func (g *Governor) begin(ctx context.Context, r *request, call *Call) {
+	r.call, r.Within = *call, g.within
 	if run, ok := ctx.Value(runKey{}).(*run); ok && run.g.deployment.ID == g.deployment.ID {
 		r.Within = run.seq
 		if call.Agent == "" {
@@ -120,7 +145,6 @@ func (g *Governor) newRequest(ctx context.Context, call Call) *request {
 		}
 		r.token = run.token // only so that it is redacted
 	}
-	return r
 }
 
 // decide gives each request its verdict, or its error.
@@ -134,7 +158,10 @@ func (g *Governor) decide(ctx context.Context, requests ...*request) {
 		err = g.view(ctx, func(current *inForce, _ time.Time) { in = current })
 	}
 	if err == nil {
-		g.prepareAll(in, requests)
+		// A request that was just queued has been read. One that has waited for the owner is read again.
+		if first := requests[0]; first.prepared == nil || first.asked() {
+			g.prepareAll(in, requests)
+		}
 		if requests[0].Preview {
 			err = g.view(ctx, func(in *inForce, now time.Time) { g.preview(in, requests[0], now) })
 		} else {

@@ -16,7 +16,7 @@ import (
 
 const (
 	// maxChunk is the most events that share one write to the disk.
-	maxChunk = 4096
+	maxChunk = 1024
 	// readAhead is the size of the input buffer. A chunk ends where the input that has arrived does.
 	readAhead = 1 << 20
 )
@@ -55,6 +55,7 @@ events that arrive together share one write to the disk.`,
 type chunk struct {
 	calls []orchestrator.Call
 	lines []error
+	queue orchestrator.Queue
 }
 
 // stream reads the next chunk while it judges the last.
@@ -62,7 +63,12 @@ func (j *judging) stream(ctx context.Context, gov *orchestrator.Governor, in io.
 	chunks, readErr := make(chan chunk, 1), make(chan error, 1)
 	go func() {
 		defer close(chunks)
-		readErr <- j.readChunks(bufio.NewReaderSize(in, readAhead), chunks)
+		readErr <- j.readChunks(bufio.NewReaderSize(in, readAhead), func(c chunk) {
+			if !j.oneByOne() {
+				c.queue = gov.Queue(ctx, c.calls)
+			}
+			chunks <- c
+		})
 	}()
 	var replies []byte
 	for c := range chunks {
@@ -86,19 +92,21 @@ func (j *judging) answer(ctx context.Context, gov *orchestrator.Governor, c chun
 		replies = j.reply(replies, v, err)
 		line++
 	}
-	if j.preview || j.wait > 0 {
+	if j.oneByOne() {
 		for i, call := range c.calls {
 			v, err := j.judge(ctx, gov, call)
 			each(i, &v, err)
 		}
 	} else {
-		gov.GuardAll(ctx, c.calls, each)
+		c.queue.Guard(ctx, each)
 	}
 	badLines()
 	return replies
 }
 
-func (j *judging) readChunks(r *bufio.Reader, chunks chan<- chunk) error {
+func (j *judging) oneByOne() bool { return j.preview || j.wait > 0 }
+
+func (j *judging) readChunks(r *bufio.Reader, send func(chunk)) error {
 	limit := maxChunk
 	if j.wait > 0 {
 		limit = 1 // no reply is held back by a later event's wait
@@ -114,7 +122,7 @@ func (j *judging) readChunks(r *bufio.Reader, chunks chan<- chunk) error {
 			}
 		}
 		if n := len(c.lines); n > 0 && (err != nil || n >= limit || size >= readAhead || !holdsLine(r)) {
-			chunks <- c
+			send(c)
 			c, size = chunk{calls: make([]orchestrator.Call, 0, n), lines: make([]error, 0, n)}, 0
 		}
 		if errors.Is(err, io.EOF) {
