@@ -76,6 +76,8 @@ func parseClient(raw []byte) (*message, *fault) {
 	switch {
 	case f != nil:
 		return m, f
+	case m.judged() && !jsontext.Value(`[`+cmp.Or(m.name.Raw, "0")+`,`+cmp.Or(m.uri.Raw, "0")+`]`).IsValid():
+		return m, faultf(codeBadParams, "the name or URI is not valid Unicode")
 	case m.method == readResource && m.uri.Str == "":
 		return m, faultf(codeBadParams, `%s needs a "uri" that is a string`, readResource)
 	case m.method != callTool:
