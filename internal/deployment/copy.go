@@ -99,11 +99,26 @@ func (d *Deployment) Write(docs, inForce constitution.Documents) (kept []string,
 			}
 			kept = append(kept, copied)
 		}
-		if err := WriteDocument(path, file.Text); err != nil {
+		if err := WriteDocument(path, asSaved(path, file.Text)); err != nil {
 			return kept, err
 		}
 	}
 	return kept, nil
+}
+
+// asSaved gives text the line ends and the byte order mark of the file that it replaces, so that only what was amended differs.
+func asSaved(path, text string) string {
+	if info, err := os.Stat(path); err != nil || !info.Mode().IsRegular() || info.Size() > markdown.MaxSize {
+		return text
+	}
+	old, _ := os.ReadFile(path) // what cannot be read has no form to keep
+	if strings.Contains(string(old), "\r\n") {
+		text = strings.ReplaceAll(text, "\n", "\r\n")
+	}
+	if strings.HasPrefix(string(old), "\ufeff") {
+		text = "\ufeff" + text
+	}
+	return text
 }
 
 func copyFile(to, from string) error {
