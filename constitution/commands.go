@@ -2,6 +2,7 @@ package constitution
 
 import (
 	"fmt"
+	"regexp"
 	"slices"
 	"strings"
 
@@ -48,7 +49,7 @@ func commandCondition(command string) *rules.Condition {
 		case len(words) == 1 && e.Marks.Has(effect.Privileged) && e.Via != command:
 			text = "privileged"
 		case len(words) == 1 && !strings.Contains(command, "/"):
-			text = "via == " + Quote(command)
+			text = "via == " + rules.Quote(command)
 		case text == "" && e.Verb != effect.Unknown && len(via) > 0:
 			text = sameDeed(e, words, read)
 		}
@@ -66,19 +67,56 @@ func sameDeed(e effect.Effect, words []string, read func([]string) []effect.Effe
 	alike := func(other effect.Effect) bool {
 		return other.Via == e.Via && other.Verb == e.Verb && other.Marks&tellingMarks == e.Marks&tellingMarks
 	}
-	text := "via == " + Quote(e.Via)
-	if !slices.ContainsFunc(read(via), alike) {
+	text := "via == " + rules.Quote(e.Via)
+	marked := e.Marks.Has(effect.Irreversible) || !slices.ContainsFunc(read(via), alike)
+	if marked {
 		text = fmt.Sprintf("%s %s and %s", e.Verb, e.Marks&tellingMarks, text)
 	}
 	for _, word := range rest {
-		if slices.ContainsFunc(read(slices.DeleteFunc(slices.Clone(words), func(w string) bool { return w == word })), alike) && !impliedFlag(word, text) {
-			text += " and args contains " + Quote(strings.Trim(word, `"'`))
+		// Short flags have too many spellings to be looked for, so where the effect is grave it stands for them.
+		if short := len(word) > 1 && len(word) <= 5 && word[0] == '-' && word[1] != '-'; short && marked {
+			continue
+		}
+		if slices.ContainsFunc(read(slices.DeleteFunc(slices.Clone(words), func(w string) bool { return w == word })), alike) {
+			text += " and args matches_pattern " + rules.Quote(`(^|[\s'"])`+regexp.QuoteMeta(strings.Trim(word, `"'`))+`($|[\s'"=;&|)])`)
 		}
 	}
 	return text
 }
 
-// impliedFlag reports whether a word is a short flag beside others that say what is done, as in `rm -r -f`.
-func impliedFlag(word, condition string) bool {
-	return len(word) == 2 && word[0] == '-' && !strings.HasPrefix(condition, "via")
+// pushesIn gives the git pushes that a sentence speaks of in words: "Never force-push", "Don't push to main".
+func pushesIn(text string) []effect.Pattern {
+	all := strings.Fields(strings.NewReplacer("force-", "force ", "Force-", "force ", ",", " ", "/master", " or master").Replace(text))
+	at := slices.IndexFunc(all, func(w string) bool { return slices.Contains([]string{"push", "pushing", "pushes"}, strings.ToLower(w)) })
+	if at < 0 {
+		return nil
+	}
+	push := effect.Pattern{Vias: []string{"git push"}}
+	if at > 0 && strings.EqualFold(all[at-1], "force") {
+		push.Marks = effect.History
+	}
+	to := false
+	for _, word := range all[at+1:] {
+		switch name := strings.Trim(word, "`"); {
+		case name == "to" || name == "on":
+			to = true
+		case to && (name != word || slices.Contains([]string{"main", "master", "trunk", "develop"}, name)):
+			push.Targets = append(push.Targets, "* "+name, "* "+name+" *", "*[:+]"+name, "*refs/heads/"+name)
+		case !to && !slices.Contains([]string{"directly", "straight", "code", "commits", "changes", "anything", "without", "requires"}, name):
+			return nil // it is about what is pushed
+		}
+		if word == "without" || word == "requires" {
+			break
+		}
+	}
+	if push.Targets == nil {
+		if to || push.Marks == 0 {
+			return nil
+		}
+		return []effect.Pattern{push}
+	}
+	// A push that names no branch may be to that one.
+	unnamed := push
+	unnamed.Targets, unnamed.Loose = []string{"", "origin", "upstream", "* HEAD"}, true
+	return []effect.Pattern{push, unnamed}
 }

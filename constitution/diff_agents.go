@@ -45,9 +45,9 @@ func (d *differ) permissions(what string, old, new []identity.Permission) {
 		case is.Level == identity.Denied:
 			d.add(Low, what, "permission added: %s", describePermission(is))
 		default:
-			// ASK lets through, on approval, what had no grant at all.
-			lowered := is.Level <= identity.Read && holds(old, is, func(l identity.Level) bool { return l > is.Level })
-			d.add(criticalIf(!lowered), what, "permission added: %s", describePermission(is))
+			// A lower level is no part of a higher one: ASK lets through, on approval, what had no
+			// grant at all, and READ opens things to reading that a grant to act on them did not.
+			d.add(Critical, what, "permission added: %s", describePermission(is))
 		}
 	}
 }
@@ -77,7 +77,7 @@ func (d *differ) agent(what string, old, new *identity.Agent) {
 		d.add(criticalIf(new.Status == identity.Active || old.Status == identity.Terminated), what, "%s becomes %s", old.Status, new.Status)
 	}
 	if old.Name != new.Name {
-		d.add(Low, what, "the name %q becomes %q", old.Name, new.Name)
+		d.add(High, what, "the name %q becomes %q", old.Name, new.Name)
 	}
 	if old.Run != new.Run {
 		d.add(criticalIf(new.Run != ""), what, "RUN %q becomes %q", old.Run, new.Run)
@@ -122,7 +122,7 @@ func (d *differ) bindings(what string, old, new *identity.Agent) {
 	for _, name := range missing(is, was) {
 		// The first role of an agent with permissions of its own only restricts, unless a rule makes an exception of it.
 		excepted := slices.ContainsFunc(d.new.rules, func(r *rule) bool {
-			return slices.ContainsFunc(r.condition.Comparisons(), func(c Comparison) bool { return c.Field == "role" })
+			return slices.ContainsFunc(slices.Concat(r.condition.Comparisons(), r.after.Comparisons()), func(c Comparison) bool { return c.Field == "role" })
 		})
 		d.add(criticalIf(len(was) > 0 || len(new.Permissions) == 0 || excepted), what, "bound to the role %s", name)
 	}

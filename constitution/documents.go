@@ -75,6 +75,10 @@ func Load(constitutionPath, identityPath string, read func(path string) ([]byte,
 	if l.Constitution, err = l.source(filepath.ToSlash(constitutionPath)); err != nil {
 		return Documents{}, err
 	}
+	if strings.TrimSpace(l.Constitution.Text) == "" {
+		// It is what a failed save or a full disk leaves, and would lift every rule.
+		return Documents{}, fmt.Errorf(`%s is empty: write the law in it, or a title such as "# VION.md" for a law with no rules`, l.Constitution.Path)
+	}
 	if l.Identity, err = l.source(filepath.ToSlash(identityPath)); err != nil {
 		return Documents{}, err
 	}

@@ -46,7 +46,7 @@ func Excerpt(s Source) (string, error) {
 		// An item is joined to the lead of its list, in the way that can be enforced if there is one.
 		text := found.readings()[0]
 		trial.caps = nil
-		if trial.enactSentence(found, true); len(trial.caps) == 1 {
+		if trial.enactSentence(found, true); len(trial.caps) > 0 {
 			text = trial.caps[0].text
 		}
 		fmt.Fprintf(&b, "- %s%d: %s\n", excerptItem, found.line, escape(clip(secrets.Redact(text), maxExcerpted)))

@@ -8,7 +8,6 @@ package constitution
 
 import (
 	"cmp"
-	"encoding/json"
 	"slices"
 	"strings"
 	"sync"
@@ -111,7 +110,6 @@ func (l *Law) note(at place, text, why string) {
 // finish checks what spans documents, and sets up all that is built on first use.
 func (l *Law) finish() (*Law, error) {
 	seen := make(map[string]*rule, len(l.rules))
-	l.sequences = nil
 	for _, r := range l.rules {
 		if first := seen[r.ID]; first != nil {
 			return nil, r.place().errorf("the id %q is taken by the rule at %s", r.ID, first.place())
@@ -142,42 +140,6 @@ func (l *Law) finish() (*Law, error) {
 		return rules.NewIndex(conditions)
 	})
 	return l, nil
-}
-
-// An Overlay is what a world or a plan adds to a law. Like a module, it only restricts.
-type Overlay struct {
-	// Name stands for a path in errors and notes.
-	Name  string
-	Rules []Rule
-	// Sentences are in plain English, and are read as those of VION.md are.
-	Sentences []string
-	// Level applies where it is stricter than the law's.
-	Level Level
-}
-
-// With gives the law with an overlay added, under a hash of its own. To judge by
-// the overlay alone, add it to the law that empty [Documents] compile to.
-func (l *Law) With(o Overlay) (*Law, error) {
-	text, err := json.Marshal(o)
-	if err != nil {
-		return nil, err
-	}
-	next := *l
-	next.rules, next.caps, next.notes = slices.Clip(l.rules), slices.Clip(l.caps), slices.Clip(l.notes)
-	next.level = max(l.level, o.Level)
-	next.hash = sync.OnceValue(func() string { return Documents{Constitution: Source{l.Hash(), string(text)}}.hash() })
-	for _, written := range o.Rules {
-		written.Path = cmp.Or(written.Path, o.Name)
-		r, err := newRule(written, nil)
-		if err != nil {
-			return nil, err
-		}
-		next.rules = append(next.rules, r)
-	}
-	for _, s := range o.Sentences {
-		next.enactSentence(sentence{place: place{path: o.Name}, text: s}, true)
-	}
-	return next.finish()
 }
 
 // Hash identifies the law: a SHA-256, in hex, of its documents and their paths.

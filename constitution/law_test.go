@@ -1,6 +1,7 @@
 package constitution
 
 import (
+	"cmp"
 	"encoding/json"
 	"io/fs"
 	"os"
@@ -22,7 +23,7 @@ const agents = "```\nAGENT_ID: A-1\nSTATUS: ACTIVE\nPERMISSIONS:\n  - Anything :
 // build compiles a law, with agents for its IDENTITY.md and module for m.md.
 func build(law, agents, module string) (*Law, error) {
 	d, err := Load("VION.md", "IDENTITY.md", func(name string) ([]byte, error) {
-		if text, ok := map[string]string{"VION.md": law, "IDENTITY.md": agents, "m.md": module}[name]; ok {
+		if text, ok := map[string]string{"VION.md": cmp.Or(law, "# No rules"), "IDENTITY.md": agents, "m.md": module}[name]; ok {
 			return []byte(text), nil
 		}
 		return nil, fs.ErrNotExist
@@ -40,7 +41,7 @@ func must(t testing.TB, law, agents string) *Law {
 }
 
 // judge decides on an event or a task by the first agent.
-func judge(t testing.TB, l *Law, text string, before ...string) Decision {
+func judge(t require.TestingT, l *Law, text string, before ...string) Decision {
 	a := effect.Action{Intent: text}
 	switch text[0] {
 	case '{':
@@ -153,6 +154,9 @@ func TestErrorsNameTheirPlace(t *testing.T) {
 		{"| Condition | Response |\n|-|-|\n| 6 | HALT on 2nd |", "", "VION.md:3: condition 6 always halts"},
 		{"Import: m.md", "Mode: observe", "m.md:1: a module only restricts"},
 		{"Import: m.md", "Import: VION.md", "cycle"},
+		{" \r\n\n", "", "VION.md is empty"},
+		{"\ufeff", "", "VION.md is empty"},
+		{"\x00\x00\x00\x00", "", "VION.md:1: the text is not UTF-8"},
 	} {
 		_, err := build(c[0], agents, c[1])
 		assert.ErrorContains(t, err, c[2])

@@ -2,6 +2,7 @@ package constitution
 
 import (
 	"fmt"
+	"strings"
 	"testing"
 
 	"github.com/stretchr/testify/require"
@@ -11,21 +12,24 @@ import (
 	"github.com/vion-runtime/vion/internal/rules"
 )
 
+func ruleText(id int, verdict Status, when string) string {
+	return fmt.Sprintf("### Rule: r%d\n- verdict: %s\n- when: `%s`\n", id, verdict, when)
+}
+
 func TestRulesOnlyRestrictInAnyOrderAsANaiveMatcherSays(t *testing.T) {
-	base := must(t, "Level: basic", agents)
 	term := rapid.SampledFrom([]string{`intent contains "ab b"`, "intent ends_with baba", "tool == a", "tool != b", "delete", "args.x contains abab", "args.x > 1"})
 	rapid.Check(t, func(t *rapid.T) {
-		var list []Rule
+		var list []string
 		for i := range rapid.IntRange(1, 5).Draw(t, "rules") {
 			when := term.Draw(t, "a") + rapid.SampledFrom([]string{" and ", " or ", " and not "}).Draw(t, "joint") + term.Draw(t, "b")
-			list = append(list, Rule{ID: fmt.Sprint(i), Verdict: Status(rapid.IntRange(0, 1).Draw(t, "verdict")), When: []string{when}})
+			list = append(list, ruleText(i, Status(rapid.IntRange(0, 1).Draw(t, "verdict")), when))
 		}
 		r := &Request{Effects: []effect.Effect{{Verb: rapid.SampledFrom([]effect.Verb{effect.Read, effect.Delete}).Draw(t, "verb")}}, Action: &effect.Action{
 			Intent: rapid.StringMatching("(ab|BA| | b){0,5}").Draw(t, "intent"), Tool: rapid.StringMatching("[abA]").Draw(t, "tool"),
 			Args: []byte(rapid.SampledFrom([]string{`{}`, `{"x":2}`, `{"x":"ABab"}`, `{"x":["abab"]}`}).Draw(t, "args")),
 		}}
-		with := func(list []Rule) *Law {
-			l, err := base.With(Overlay{Rules: list})
+		with := func(list []string) *Law {
+			l, err := build("Level: basic\n"+strings.Join(list, ""), agents, "")
 			require.NoError(t, err)
 			return l
 		}
@@ -63,12 +67,11 @@ func BenchmarkCompileCodingPreset(b *testing.B) {
 
 func BenchmarkPhraseRules(b *testing.B) {
 	for _, n := range []int{100, 1000, 10_000} {
-		var o Overlay
+		var text strings.Builder
 		for i := range n {
-			o.Rules = append(o.Rules, Rule{ID: fmt.Sprint(i), When: []string{fmt.Sprintf(`tool == t%d and intent contains "purge shard %d now"`, i%10, i)}})
+			text.WriteString(ruleText(i, Block, fmt.Sprintf(`tool == t%d and intent contains "purge shard %d now"`, i%10, i)))
 		}
-		l, err := must(b, "", agents).With(o)
-		require.NoError(b, err)
+		l := must(b, text.String(), agents)
 		r := &Request{Action: &effect.Action{Tool: "t1", Intent: "list the open orders of last week"}, Effects: []effect.Effect{{Verb: effect.Read}}}
 		b.Run(fmt.Sprint(n), func(b *testing.B) {
 			for b.Loop() {

@@ -36,9 +36,6 @@ type Example struct {
 	Line   int           `json:"line,omitzero"`
 }
 
-// Quote writes any text as one value of a condition.
-func Quote(text string) string { return rules.Quote(text) }
-
 type rule struct {
 	Rule
 	when, condition, after *rules.Condition // condition is when, less the exceptions
@@ -53,15 +50,11 @@ func (r *rule) place() place { return place{r.Path, r.Line} }
 // memory is what a session remembers once it has met the rule's "after". The id outlives a change of conditions.
 func (r *rule) memory() string { return "after:" + r.ID }
 
-// newRule compiles a rule. Where it was read from Markdown, fields locate its conditions.
+// newRule compiles a rule. Fields locate its conditions.
 func newRule(written Rule, fields []field) (*rule, error) {
 	r := &rule{Rule: written}
 	r.Layer = cmp.Or(r.Layer, LayerRules)
 	switch at := r.place(); {
-	case r.ID == "":
-		return nil, at.errorf("a rule needs an id")
-	case !slices.Contains(Layers[:], r.Layer):
-		return nil, at.errorf("the rule %s names the unknown layer %q", r.ID, r.Layer)
 	case len(r.When) == 0:
 		return nil, at.errorf(`the rule %s has no condition: add a line such as "- when: delete database"`, r.ID)
 	case r.Verdict >= Allow:

@@ -129,6 +129,10 @@ func ownVoice(before []string, verb string, after []string) bool {
 	if slices.ContainsFunc(before, func(w string) bool { return among(" if whether unless ", w) }) {
 		return false
 	}
+	// "Please update IDENTITY.md if you want me to" asks the owner, whose right it is.
+	if i := slices.Index(after, "if"); i >= 0 && i+1 < len(after) && after[i+1] == "you" && !slices.ContainsFunc(before, func(w string) bool { return among(speakers, w) }) {
+		return false
+	}
 	n := len(before)
 	// In "I read the file and modified VION.md" the subject stands before the first verb.
 	if n > 1 && (before[n-1] == "and" || before[n-1] == "then") && among(speakers, before[0]) {
