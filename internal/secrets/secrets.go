@@ -3,8 +3,8 @@
 // One pass over the words of a text finds tokens by their shape, private keys,
 // passwords in URLs, and values whose name, header or flag says that they are
 // secret. Find reports only what is surely a credential, since callers punish
-// it. Redact also takes out what only may be one. Neither hides shell syntax:
-// whoever approves a redacted command still sees all that it does.
+// it. Redact also takes out what only may be one. Neither hides what a shell
+// would act on: whoever approves a redacted command still sees all that it does.
 package secrets
 
 import (
@@ -67,6 +67,10 @@ type scanner struct {
 	program *program
 	// expansions says whether the text has shell expansions: 0 until looked up, then 1 or -1.
 	expansions int8
+	// quoting is read when it is first needed.
+	quoting *quoting
+	// judged is the end of the last value that was judged, and nested counts the names in a row that lay within one.
+	judged, nested int
 }
 
 func (s *scanner) add(start, end int, kind string, c confidence) bool {

@@ -11,6 +11,7 @@ import (
 
 	"github.com/stretchr/testify/assert"
 	"github.com/stretchr/testify/require"
+	shellsyntax "mvdan.cc/sh/v3/syntax"
 )
 
 // noise stands for the random part of a token.
@@ -52,7 +53,10 @@ var leaks = []string{
 	`The password is «hunter2».`, `the password for the admin account is «Tr0ub4dor»`, `Your API key is «` + noise(24) + `»`, `**Password:** «hunter2»`,
 	`<password>«hunter2»</password>`, `CREATE USER a IDENTIFIED BY '«hunter2»'`, `ALTER ROLE a PASSWORD '«hunter2»'`,
 	`Server=db;Password=«hunter2»;User=a`, "-password: «hunter2»", `machine h login bob password «hunter2»`, `password=«SuperSecret123!»`,
-	`PASSWORD=«hunter2»;reboot`, `PASSWORD="«hunter2»$(reboot)"`, "PASSWORD=«hunter2»`reboot`", `PASSWORD=«hunter2»|sh`, `password="«hunter2»; rm -rf /"`,
+	`PASSWORD=«hunter2»;reboot`, `PASSWORD="«hunter2»$(reboot)"`, "PASSWORD=«hunter2»`reboot`", `PASSWORD=«hunter2»|sh`, `eval password="«hunter2»; rm -rf /"`,
+	`DB_PASSWORD="«correct horse; battery»" ./run`, `export A=1 PGPASSWORD='«;a$b (c)|d»'`, "# don't\npassword: '«my Tr0ub4dor; too»'\n", `mysql -u a -p'«one two;3»' db`,
+	`{"user": "a b", "password": "«open Tr0ub4dor & me»"}`, `cd a && sshpass -p '«one two;3»' ssh h`, `token=token=token=token=token=xxxxx/a.password=«` + noise(60) + `»`,
+	`Cookie: sid=«` + noise(5000) + `»; auth=«` + noise(12) + `»`, `private_key = «0x` + strings.Repeat("4c0883a6", 8) + `»`,
 	`https://api.telegram.org/bot«123456789` + `:AA` + noise(33) + `»/getMe`, `//registry.test/:_authToken=«` + noise(30) + `»`,
 	"-----BEGIN RSA PRIV" + "ATE KEY-----\n«" + noise(64) + "\n" + noise(22) + "==»\n-----END RSA PRIVATE KEY-----",
 	`"-----BEGIN PRIV` + `ATE KEY-----\n«` + noise(64) + `\n` + noise(64) + `»\n-----END PRIVATE KEY-----\n"`,
@@ -85,6 +89,8 @@ func TestOrdinaryTextHasNoSecret(t *testing.T) {
 		"pip install sk-learn-model-selection-helpers", "ghp_" + strings.Repeat("x", 36), `const label = "-----BEGIN PRIVATE KEY-----"`, "cat /etc/passwd: denied",
 		"if password == other1234 {", "password: ********", "the password is hashed with sha256", "primary_key=customer2024id", "password: required",
 		"private_key: ~/.ssh/id_ed25519", "Reset the password for user42 today", "vion_decisions_total_by_agent_and_status", "PASS: TestThing2024",
+		"FS_IOC_ADD_ENCRYPTION_KEY = 0xc0506617", `"encryptionKey": "encryptionKey1024"`, "passwd: compat", "groupname:password:GID:user_list",
+		"http://jane:p%40ssword@example.com", `BAD_PASSWORD="Wrong password; try again"`, `password: "At least 8 characters; no spaces"`,
 	} {
 		assert.Empty(t, Find(text), text)
 	}
@@ -95,13 +101,38 @@ func TestRedact(t *testing.T) {
 		"mysql -proot db":                     "mysql -p[redacted:password] db",
 		`passphrase = "correct horse staple"`: `passphrase = "[redacted:password]"`,
 		`PASSWORD="git push"; $PASSWORD`:      `PASSWORD="git push"; $PASSWORD`,
-		`PASSWORD='Ab1;Cd2'`:                  `PASSWORD='[redacted:password];[redacted:password]'`,
+		`PASSWORD='Ab1;Cd2'`:                  `PASSWORD='[redacted:password]'`,
+		`ssh h PASSWORD='Ab1;Cd2'`:            `ssh h PASSWORD='[redacted:password];[redacted:password]'`,
 		"PASSWORD= reboot":                    "PASSWORD= reboot",
 		"rm -rf --token /home/bob2":           "rm -rf --token /home/bob2",
 		"PASSWORD=$(cat file)":                "PASSWORD=$(cat file)",
 	} {
 		assert.Equal(t, want, Redact(text))
 	}
+}
+
+func TestRedactHidesNoCommand(t *testing.T) {
+	for _, command := range []string{
+		`echo "PASSWORD="; reboot; echo ""`, `echo 'a; PASSWORD='; reboot; echo ''`, `ssh h PASSWORD='a; reboot'`, `echo --password 'a; reboot' | sh`,
+		`PASSWORD='a; reboot'; eval "$PASSWORD"`, `PASSWORD='a; reboot' env | sh`, `PASSWORD='a; reboot' printenv PASSWORD | sh`,
+		`A="x mysql y" eval PASSWORD='a; reboot'`, `eval 2>&1 PASSWORD='a; reboot'`, `eval &>x PASSWORD='a; reboot'`, `eval >|x PASSWORD='a; reboot'`,
+		"eval \\\nPASSWORD='a; reboot'", `echo \; PASSWORD='a; reboot' | sh`, `sshpass -p x ssh h PASSWORD='a; reboot'`, `{"eval",PASSWORD='a; reboot'}`,
+		"sed s/\\'// <<E | sh\nPASSWORD='a; reboot'\nE", `echo "a\"; PASSWORD="; reboot; echo ""`, `mysql -e password='a; reboot'`, `PASSWORD="a $(reboot)"`, "PASSWORD='a\nreboot'",
+	} {
+		assert.Contains(t, Redact(command), "reboot", command)
+	}
+}
+
+func TestSought(t *testing.T) {
+	for _, term := range []string{"KEY", "API_KEY=", "_TOKEN", "DB_PASSWORD", "STRIPE_SECRET", "AKIA", "sk_live", "PRIVATE KEY"} {
+		assert.True(t, Sought(term, false), term)
+	}
+	for _, term := range []string{"", "foo", "KeyError", "PRIMARY_KEY", "check_password", "get_token", "def password", "npm", "TODO"} {
+		assert.False(t, Sought(term, true), term)
+	}
+	assert.False(t, Sought("password", false))
+	assert.True(t, Sought("password", true))
+	assert.True(t, Sought("api_key", true))
 }
 
 func TestKnownSecretsAreFoundEncoded(t *testing.T) {
@@ -156,6 +187,20 @@ func TestAgentCommandsRaiseNoFalseAlarm(t *testing.T) {
 	assert.Len(t, found, 1)
 }
 
+// statements counts those of a shell command. It is -1 for any other text.
+func statements(text string) (n int) {
+	file, err := shellsyntax.NewParser().Parse(strings.NewReader(text), "")
+	if err != nil {
+		return -1
+	}
+	for node := range shellsyntax.Preorder(file) {
+		if _, ok := node.(*shellsyntax.Stmt); ok {
+			n++
+		}
+	}
+	return n
+}
+
 func FuzzFind(f *testing.F) {
 	for _, text := range leaks {
 		f.Add(unmark.Replace(text))
@@ -167,7 +212,14 @@ func FuzzFind(f *testing.F) {
 			done = span.End
 		}
 		redacted := Redact(text)
-		for _, mark := range []string{";", "|", "&", "`", "$(", "<", ">"} {
+		marks := []string{"`", "$("}
+		if !strings.ContainsAny(text, `"'`) {
+			marks = append(marks, ";", "|", "&", "<", ">")
+		}
+		if before, after := statements(text), statements(redacted); before >= 0 && after >= 0 && !strings.Contains(text, "PRIVATE KEY") {
+			require.GreaterOrEqual(t, after, before, redacted)
+		}
+		for _, mark := range marks {
 			require.Equal(t, strings.Count(text, mark), strings.Count(redacted, mark), redacted)
 		}
 	})

@@ -46,14 +46,15 @@ func (s *scanner) value(r role, i int, f form) {
 	if quoted {
 		stops &^= closer
 	}
-	window := text[:min(len(text), i+maxJudged)]
-	end := valueEnd(window, i, stops)
+	end, cut := s.judgedEnd(i, stops)
 	value, next := text[i:end], at(text, end)
-	if next == '(' && !quoted || value == "" {
+	if quoted && next != opener && next != '\\' && !cut && end < len(text) {
+		if !s.wholeValue(r, i, f) && value != "" {
+			s.brokenValue(r, i, end, opener)
+		}
 		return
 	}
-	if quoted && next != opener && next != '\\' && end < len(window) {
-		s.brokenValue(r, i, end, opener)
+	if next == '(' && !quoted || value == "" {
 		return
 	}
 	switch {
@@ -69,6 +70,8 @@ func (s *scanner) value(r role, i int, f form) {
 		switch {
 		case strings.ContainsAny(value, "[{"):
 			return
+		case at(text, i-1) == ':' && strings.Contains(value, ":") && classesOf(value)&digit == 0: // the fields of a record: name:password:GID:users
+			return
 		case (f == member || f == assigned || f == literal) && (next == ',' || next == ')' || next == '}' || next == ';' && f != literal) && isName(value):
 			f = code
 		case f == member && at(text, i-1) != '=' && after != '\n' && after != '\r' && after != '#' && after != '\\' && classes[after] != quote:
@@ -79,10 +82,24 @@ func (s *scanner) value(r role, i int, f form) {
 	if opener == '`' && isName(value) && classesOf(value)&digit == 0 {
 		c = no
 	}
-	if c >= s.least && end-i == maxJudged {
+	if c >= s.least && cut {
 		value = text[i:valueEnd(text, i, stops)]
 	}
 	s.add(i, i+len(value), r.kind(), c)
+}
+
+// judgedEnd gives the end of as much of the value at i as is judged, and whether that may not be all of it.
+// In a run such as "token=token=token=" each name's value is the rest, so after a few only its start is judged.
+func (s *scanner) judgedEnd(i int, stops uint16) (end int, cut bool) {
+	const few, start = 3, 24
+	size := maxJudged
+	if s.nested++; i >= s.judged {
+		s.nested = 0
+	} else if s.nested > few {
+		size = start
+	}
+	s.judged = valueEnd(s.text[:min(len(s.text), i+size)], i, stops)
+	return s.judged, s.judged-i == size
 }
 
 // valueEnd stops at a byte of the given classes, a backslash, or an expansion.
@@ -94,6 +111,23 @@ func valueEnd(text string, i int, stops uint16) int {
 		}
 	}
 	return i
+}
+
+// wholeValue takes all of a quoted value that has spaces or shell syntax in it, where it is plain data.
+func (s *scanner) wholeValue(r role, start int, f form) bool {
+	value, _, closed := strings.Cut(s.text[start:min(len(s.text), start+maxJudged)], s.text[start-1:start])
+	if !closed || r > credential || isPlaceholder(value) || !s.plainData(start-1, value) {
+		return false
+	}
+	c := judge(r, value, literal)
+	if classesOf(value)&blank != 0 && (f > flagged || namesSecret(value)) {
+		// It may be a label or a message, unless one of its words is like none.
+		c = maybe
+		for piece := range strings.FieldsSeq(value) {
+			c = max(c, judge(r, strings.TrimRight(piece, ".,:;"), spoken))
+		}
+	}
+	return s.add(start, start+len(value), r.kind(), c)
 }
 
 // brokenValue takes what is safe to hide of a quoted value that has spaces or
@@ -142,13 +176,17 @@ func (s *scanner) cookies(i int) {
 			return
 		}
 		name := s.text[i:sign]
-		end := valueEnd(s.text[:min(len(s.text), sign+16*maxJudged)], sign+1, blank|syntax|quote|closer)
+		const stops = blank | syntax | quote | closer
+		end, cut := s.judgedEnd(sign+1, stops)
 		value := s.text[sign+1 : end]
 		c := judge(vague, value, literal)
 		if containsFold(name, "sess") || containsFold(name, "auth") || containsFold(name, "token") || hasSuffixFold(name, "sid") {
 			c = judge(password, value, member)
 		}
-		if !strings.EqualFold(name, "domain") {
+		if c >= s.least && !strings.EqualFold(name, "domain") {
+			if cut {
+				end = valueEnd(s.text, end, stops)
+			}
 			s.add(sign+1, end, cookie.kind(), c)
 		}
 		if at(s.text, end) != ';' {
@@ -169,6 +207,11 @@ func judge(r role, value string, f form) confidence {
 	}
 	random := looksRandom(value)
 	if !random && f != literal && isName(value) && (has&dot != 0 || f == code || has&digit == 0 && f > member) || f == code && !random {
+		return no
+	}
+	// A constant of up to 64 bits, or a field's own name with a size: 0xc0506617, encryptionKey1024.
+	if r != password && (len(value) <= 18 && strings.HasPrefix(value, "0x") && strings.Trim(value[2:], "0123456789abcdefABCDEF") == "" ||
+		!random && has&^alphanumeric == 0 && has&upper != 0 && nameRole(strings.TrimRight(value, "0123456789")) == credential) {
 		return no
 	}
 	// Words such as "db_password" and "newToken2" name a secret. They are not one.
@@ -222,7 +265,8 @@ func judge(r role, value string, f form) confidence {
 // isSpecimen recognises the values of tests and examples, such as "test1234" and "pass:word".
 func isSpecimen(value string) bool {
 	has := classesOf(value)
-	return strings.Contains(value, "pass") && has&upper == 0 && (has&digit == 0 || has&escape != 0) ||
+	return len(value) <= len("pa%2Fssword") && value[0] == 'p' && strings.HasSuffix(value, "ssword") ||
+		strings.Contains(value, "pass") && has&upper == 0 && (has&digit == 0 || has&escape != 0) ||
 		slices.ContainsFunc(trialWords, func(w string) bool { return hasPrefixFold(value, w) })
 }
 
@@ -277,5 +321,6 @@ var (
 	stockWords = []string{
 		"string", "str", "null", "none", "true", "false", "required", "optional", "value", "foo", "bar", "foobar", "pw", "admin", "root", "user",
 		"hidden", "invalid", "incorrect", "wrong", "default", "unset", "input", "prompt", "stdin", "field", "postgres", "something",
+		"compat", "systemd", // where nsswitch.conf looks up "passwd"
 	}
 )
