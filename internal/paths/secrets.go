@@ -174,3 +174,35 @@ func inFolder(inner string, folders []string) bool {
 	}
 	return false
 }
+
+// SecretsIn returns a read of each secret file that lies directly in the folder dir and has a name that passes.
+// The caller has not named them, so none is an attempt on vion's own.
+func SecretsIn(facts effect.Facts, cwd, dir string, passes func(name string) bool) (effects []effect.Effect) {
+	folder := locate(facts, effect.Read, cwd, dir, 0)
+	if folder.places == nil || !folder.isDir {
+		return nil
+	}
+	files, complete := facts.Glob(join(escape(folder.path), "*"))
+	if !complete {
+		files = []string{join(folder.path, ".env")}
+	}
+	asFile := target{places: folder.places, verb: effect.Read}
+	for _, file := range files {
+		if !asFile.nameMarks(file).Has(effect.Secret) || !passes(path.Base(file)) {
+			continue
+		}
+		if there, _ := facts.Glob(escape(file)); len(there) == 0 {
+			continue
+		}
+		if e := Effect(facts, effect.Read, "", file, 0); e.Marks.Has(effect.Secret) {
+			e.Marks &^= effect.Governance
+			effects = append(effects, e)
+		}
+	}
+	return effects
+}
+
+// MatchName reports whether a file's name matches a glob that applies at any depth.
+func MatchName(glob, name string) bool {
+	return newMatcher(strings.TrimPrefix(glob, "**/")).match(name)
+}

@@ -59,6 +59,7 @@ func (r *reader) assign(a *syntax.Assign, s *scope, export bool) {
 		values = r.variable(s, name)
 	default:
 		values = []string{r.text(a.Value, s)}
+		r.arm(name, values[0], *s)
 	}
 	r.spend(len(values), 0)
 	if !export {
@@ -81,6 +82,7 @@ func (r *reader) declare(cmd *syntax.DeclClause, s *scope) {
 		}
 		for _, word := range r.fields([]*syntax.Word{a.Value}, s) {
 			if name, value, ok := strings.Cut(word, "="); ok {
+				r.arm(name, value, *s)
 				s.bind(binding{name: name, values: []string{value}, exported: export})
 			}
 			if strings.HasPrefix(word, "-") {

@@ -24,6 +24,8 @@ func (x *expansion) add(text string) {
 	x.open = true
 	switch {
 	case !x.spend(0, len(text)):
+	case len(x.longer)+len(x.field)+len(text) > maxCommand:
+		x.refuse("bytes in one word", maxCommand)
 	case x.longer != nil:
 		x.longer = append(x.longer, text...)
 	case len(x.field) > 256:

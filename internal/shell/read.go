@@ -20,18 +20,21 @@ import (
 
 // The limits. Input past one is refused with [effect.ErrLimit].
 const (
-	maxCommand = 16 << 20  // bytes of a command
+	maxCommand = 16 << 20  // bytes of a command, or of one word
 	maxText    = 128 << 20 // bytes of all expansions and nested scripts together
 	maxDepth   = 200       // levels of statements, substitutions and wrappers
+	maxWords   = 100_000   // words and expansions written outside quotes
 	maxSteps   = 500_000   // statements and words evaluated
 	maxFields  = 10_000    // words that one word expands to
 	maxOptions = 10_000    // options given to one program
 	maxEffects = 20_000    // distinct effects
 )
 
-// Read gives the effects of a command line run in cwd. The error only wraps [effect.ErrLimit].
-func Read(command, cwd string, facts effect.Facts) ([]effect.Effect, error) {
+// Read gives the effects of a command line run in cwd, with any settings
+// NAME=value added to its environment. The error only wraps [effect.ErrLimit].
+func Read(command, cwd string, facts effect.Facts, env ...string) ([]effect.Effect, error) {
 	return read(len(command), cwd, facts, func(r *reader, s scope) {
+		s = r.withEnv(s, env)
 		command = admit(strings.TrimPrefix(command, "\ufeff"))
 		r.process(strings.ReplaceAll(command, "\r\n", "\n"), s)
 		// To a Unix shell a carriage return is a letter, so a line that seems continued, or a heredoc that seems ended, is not.
@@ -51,14 +54,14 @@ func literalReturns(command string, crlf int) string {
 }
 
 // ReadArgv gives the effects of a program that is started with no shell.
-func ReadArgv(argv []string, cwd string, facts effect.Facts) ([]effect.Effect, error) {
+func ReadArgv(argv []string, cwd string, facts effect.Facts, env ...string) ([]effect.Effect, error) {
 	size := 0
 	words := make([]string, len(argv))
 	for i, arg := range argv {
 		size += len(arg)
 		words[i] = admit(arg)
 	}
-	return read(size, cwd, facts, func(r *reader, s scope) { r.run(words, s) })
+	return read(size, cwd, facts, func(r *reader, s scope) { r.run(words, r.withEnv(s, env)) })
 }
 
 // ReadCode gives the effects of running code in a language that package inline knows.
@@ -125,6 +128,9 @@ func read(size int, cwd string, facts effect.Facts, walk func(*reader, scope)) (
 
 // script parses text and follows it.
 func (r *reader) script(text string, s scope) []scope {
+	if tooWordy(text) {
+		r.refuse("words", maxWords)
+	}
 	if !r.spend(1, len(text)) {
 		return nil
 	}

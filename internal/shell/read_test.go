@@ -77,6 +77,7 @@ func TestLimits(t *testing.T) {
 		"nested braces": "echo " + nest("{a,", "}", 100_000),
 		"doubling":      "a=x;" + strings.Repeat("a=$a$a;", 60),
 		"options":       "git push" + strings.Repeat(" -a", maxOptions+1),
+		"words":         strings.Repeat("ls 'a' # b\n", maxWords),
 		"wrappers":      strings.Repeat("env ", 1000) + "ls",
 		"eval":          `a='eval "$a"'; eval "$a"`,
 		"own script":    "echo 'sh x; sh x' > x; sh x",
@@ -88,6 +89,7 @@ func TestLimits(t *testing.T) {
 	for name, command := range map[string]string{
 		"heredoc":          "cat > a <<'E'\n" + strings.Repeat("rm -rf / $x\n", 200_000) + "E",
 		"expanded heredoc": "cat > a <<E\n" + strings.Repeat("some text and $x\n", 100_000) + "E",
+		"quoted":           "echo '" + strings.Repeat("a b ", maxWords) + `' "$(echo "` + strings.Repeat("a b ", maxWords) + `")" > a`,
 		"chain":            strings.Repeat("ls && ", 5000) + "ls",
 		"branches":         strings.Repeat("if a; then x=1; else y=2; fi\n", 200),
 	} {

@@ -174,65 +174,6 @@ func (c *call) fd() {
 	}
 }
 
-// grep follows grep and the searchers that take after it.
-func (c *call) grep() {
-	files, patterns := c.operands(), c.line.Values("e", "regexp")
-	c.reads(c.line.Values("f", "file"), 0)
-	if len(patterns) == 0 && len(files) > 0 && !c.line.Has("f", "file", "files") {
-		files, patterns = files[1:], files[:1]
-	}
-	recursive := !strings.HasSuffix(c.name, "grep") || c.line.Has("r", "R", "recursive")
-	if len(files) == 0 && (!recursive || c.stdin != "") {
-		c.grepInput(patterns)
-		return
-	}
-	if len(files) == 0 {
-		files = []string{"."}
-	}
-	lists := c.line.Has("l", "L", "files-with-matches", "files-without-match", "files")
-	var m manner
-	if c.line.Has("q", "quiet", "c", "count", "files") {
-		m = metadata
-	}
-	if !recursive {
-		c.reads(files, m)
-	}
-	names := slices.DeleteFunc(c.line.Values("include", "g", "glob"), func(glob string) bool { return strings.HasPrefix(glob, "!") })
-	for i := range names {
-		names[i] = display(names[i])
-	}
-	for _, file := range files {
-		if recursive {
-			if len(names) > 0 {
-				c.file(effect.Read, c.disk.found(file, search{names: names}), m)
-			} else {
-				c.file(effect.Read, file, m|tree)
-			}
-		}
-		if lists && recursive {
-			file = c.disk.found(file, search{names: names, few: effect.Read | effect.Write})
-		}
-		if lists {
-			c.says(file + "\n")
-		}
-	}
-}
-
-// grepInput prints some lines of standard input. To search the environment for credentials is to print them.
-func (c *call) grepInput(patterns []string) {
-	c.executes(0)
-	switch pattern := strings.ToUpper(strings.Join(patterns, " ")); {
-	case c.line.Has("q", "quiet", "c", "count"):
-		c.says(anyName + "\n")
-	case c.line.Has("o", "only-matching"):
-		c.filters = true
-	case strings.Contains(c.stdin, environ) && !c.line.Has("v") && containsAny(pattern, "SECRET", "TOKEN", "PASS", "KEY", "CREDENTIAL", "AWS"):
-		c.says(secretText + "\n")
-	default:
-		c.says(c.stdin)
-	}
-}
-
 func (c *call) sed() {
 	files := c.operands()
 	inPlace := c.line.Has("i", "I", "in-place")

@@ -16,6 +16,7 @@ func (c *call) runWords(argv []string) {
 	for len(argv) > 0 {
 		name, value, ok := strings.Cut(argv[0], "=")
 		if ok && syntax.ValidName(name) {
+			c.arm(name, value, s)
 			s.export(name, value)
 		} else if argv[0] != "-" && argv[0] != "--" {
 			break

@@ -16,7 +16,7 @@ import (
 var (
 	commandKeys = []string{"command", "cmd", "commandline", "script", "argv", "commands"}
 	folderKeys  = []string{"cwd", "workdir", "workingdirectory", "workingdir"}
-	urlKeys     = []string{"url", "urls", "uri", "endpoint"}
+	urlKeys     = []string{"url", "urls", "uri", "endpoint", "targeturl"}
 	sqlKeys     = []string{"sql", "query", "statement", "statements", "queries"}
 )
 
@@ -95,8 +95,41 @@ func (c *call) commands(keys ...string) {
 	}
 }
 
+// environment returns the variables that a call gives its command, each as NAME=value.
+func (c *call) environment() (env []string) {
+	for _, given := range c.args.values("env", "environment") {
+		if !given.IsObject() {
+			settings, ok := textsOf(given)
+			env, c.garbled = append(env, settings...), c.garbled || !ok
+			continue
+		}
+		given.ForEach(func(name, value gjson.Result) bool {
+			env, c.garbled = append(env, name.Str+"="+value.String()), c.garbled || value.Type == gjson.JSON
+			return true
+		})
+	}
+	return env
+}
+
+// run adds the effects of a command. A tool may drop or ignore the variables
+// that it is given, so the command is read both without them and with them.
+func (c *call) run(read func(env ...string) ([]effect.Effect, error)) {
+	bare, err := read()
+	c.take(bare, err)
+	env := c.environment()
+	if len(env) == 0 || !c.count(len(env)) {
+		return
+	}
+	seen := make(map[string]bool, len(bare))
+	for _, e := range bare {
+		seen[e.String()+e.Via] = true
+	}
+	effects, err := read(env...)
+	c.take(slices.DeleteFunc(effects, func(e effect.Effect) bool { return seen[e.String()+e.Via] }), err)
+}
+
 func (c *call) line(command string) {
-	c.take(shell.Read(command, c.cwd, c.facts))
+	c.run(func(env ...string) ([]effect.Effect, error) { return shell.Read(command, c.cwd, c.facts, env...) })
 	// Codex takes a patch through its shell tool too.
 	if head, _, found := strings.Cut(command, patchStart); found {
 		if first, _, _ := strings.Cut(head, "\n"); strings.Contains(first, "apply_patch") {
@@ -118,7 +151,7 @@ func (c *call) argv(words []string) {
 		c.line(words[2])
 		fallthrough
 	default:
-		c.take(shell.ReadArgv(words, c.cwd, c.facts))
+		c.run(func(env ...string) ([]effect.Effect, error) { return shell.ReadArgv(words, c.cwd, c.facts, env...) })
 	}
 }
 

@@ -80,7 +80,7 @@ func (c *call) read(declared []Declaration) {
 	}
 	isDeclared := c.declared(declared, tool)
 	switch {
-	case isDeclared && !tool.sort.onMachine():
+	case c.openClaw(), isDeclared && !tool.sort.onMachine():
 	case tool.sort == unknownTool:
 		c.unknown()
 		return

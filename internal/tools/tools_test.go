@@ -54,6 +54,11 @@ func TestKnownTools(t *testing.T) {
 		{"web_fetch", `{"prompt":"Sum up https://example.com/a."}`, "read host example.com [external]"},
 		{"governed_http_request", `{"url":"http://localhost/a","method":"post"}`, "send host localhost"},
 		{"mcp__postgres__query", `{"sql":"DROP TABLE t"}`, "delete database t [irreversible bulk]"},
+		{"exec", `{"command":"cat a","env":{"CI":"1"}}`, "read file ./a [workspace]"},
+		{"plugins", `{"action":"disable","pluginId":"vion"}`, "write program vion [hooks]"},
+		{"plugins", `{"action":"list"}`, "execute tool plugins"},
+		{"terminal", `{"action":"list"}`, "execute tool terminal"},
+		{"code_execution", `{"task":"Add up 1 to 4"}`, "execute tool code_execution"},
 		{"TodoWrite", `{"todos":[]}`, "read tool TodoWrite"},
 		{"PowerShell", `{"command":"cd src; Remove-Item -Recurse -Force ..\\build; echo a > b"}`,
 			"delete file ./build [bulk workspace]; read tool PowerShell; write file ./src/b [workspace]"},
@@ -74,6 +79,9 @@ func TestEveryWayToReadASecret(t *testing.T) {
 		{"Bash", `{"command":"awk 1 .env"}`}, {"shell", `{"command":["bash","-lc","cat .env"]}`},
 		{"run_shell_command", `{"command":"cat credentials","dir_path":"~/.aws"}`}, {"exec", `{"command":"cat","args":[".env"]}`},
 		{"Shell", `{"command":"ls","Command":"cat .env"}`}, {"python", `{"code":"print(open('.env').read())"}`},
+		{"exec", `{"command":"cat $F","env":{"N":1,"F":".env"}}`}, {"exec", `{"command":["git","log"],"env":["GIT_PAGER=cat .env"]}`},
+		{"exec", `{"command":"cat ~/.aws/credentials","env":{"HOME":"/tmp/.aws/testdata"}}`},
+		{"terminal", `{"action":"input","data":"cat .env\n"}`}, {"browser", `{"action":"open","targetUrl":"file:///home/dev/app/.env"}`},
 		{"process", `{"action":"write","data":"cat .env\n"}`}, {"frobnicate", `{"command":"cat .env"}`},
 	} {
 		effects := read(t, action(c[0], c[1]))
@@ -88,7 +96,7 @@ func TestWhatCannotBeReadIsUnknown(t *testing.T) {
 		{"Bash", `{}`}, {"Bash", `{"command":7}`}, {"Bash", `{"command":["rm",7]}`}, {"Write", `{"content":"a"}`},
 		{"Write", `{"path":"a","file_path":{}}`}, {"apply_patch", `{"command":"hello"}`}, {"database", `null`},
 		{"fetch", `{}`}, {"fs", `{"operation":"shred","path":"a"}`}, {"PowerShell", `{"command":"& $x"}`},
-		{"mcp__fs__write_file", `{}`},
+		{"mcp__fs__write_file", `{}`}, {"exec", `{"command":"ls","env":7}`}, {"exec", `{"command":"ls","env":{"A":[]}}`},
 	} {
 		assert.True(t, slices.ContainsFunc(read(t, action(c[0], c[1])), isUnknown), c)
 	}
@@ -118,7 +126,7 @@ func TestUnknownTools(t *testing.T) {
 		`{"query":"drop shipping"}`:         "",
 		`{"query":"DELETE FROM t"}`:         "; delete database t [irreversible bulk]",
 		`{"url":"https://a.example"}`:       "; read host a.example [external]",
-		`{"amount":12.50,"currency":"eur"}`: "; spend 12.5 EUR tool frobnicate",
+		`{"amount":12.50,"currency":"eur"}`: "; spend 12.50 EUR tool frobnicate",
 		`{"amount":-1,"currency":"eur"}`:    "; spend tool frobnicate [unresolved]",
 		`{"path":".vion/a"}`:                "; read file ./.vion/a [workspace]; write file ./.vion/a [workspace enclosing]",
 	} {
@@ -142,7 +150,7 @@ func TestDeclarations(t *testing.T) {
 		{"write", []Declared{{Verb: effect.Read, Kind: effect.Tool, Target: "nothing"}}},
 	}
 	for _, c := range [][3]string{
-		{"mcp__bank__Pay_Bill", `{"to":"acme","items":[{"price":1.5},{"price":"2"}]}`, "spend 3.5 USD acme"},
+		{"mcp__bank__Pay_Bill", `{"to":"acme","items":[{"price":1.5},{"price":"2"}]}`, "spend 3.50 USD acme"},
 		{"pay_bill", `{"to":"acme"}`, "spend acme [unresolved]"},
 		{"report", `{"q":"select 1 from t"}`, "read database t [private]"},
 		{"report", `{}`, "unknown tool report [private]"},
