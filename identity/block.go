@@ -36,8 +36,8 @@ func (p *parser) agent(fields []field, id field) (*Agent, error) {
 			}
 			continue
 		}
-		if meant := keyOther; f.key == keyOther {
-			if meant = resembles(f.name); meant != keyOther {
+		if f.key == keyOther {
+			if meant := resembles(f.name); meant != keyOther {
 				return nil, p.misspelt(f, meant)
 			}
 		}

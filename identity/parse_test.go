@@ -91,7 +91,7 @@ func TestNothingIsDroppedInSilence(t *testing.T) {
 		edited(" ACTIVE", "\nROLE : ACTIVE"):                            ":4: unknown STATUS",
 		edited("STATUS : ACTIVE\n", ""):                                 ":2: agent VION-SUP-001 has no STATUS",
 		edited("ACTIVE", "ACTIVE\nSTATUS : TERMINATED"):                 ":5: STATUS has another value on line 4",
-		edited("PERMISSIONS", "PERMISIONS"):                             "did you mean PERMISSIONS?",
+		edited("PERMISSIONS", "PERMISSOINS"):                            "did you mean PERMISSIONS?",
 		edited("RISK_CAPS", "RISK_CAP"):                                 ":10: unknown key RISK_CAP",
 		edited("RISK_CAPS :", "RISK_CAPS"):                              ":10: RISK_CAPS has no colon",
 		edited("RISK_CAPS", "BOUNDS"):                                   ":11: the item stands under BOUNDS",

@@ -16,7 +16,7 @@ func TestVerifier(t *testing.T) {
 	assert.NotEqual(t, v, NewVerifier(token))
 	assert.NotContains(t, v, token)
 	assert.False(t, Verifier("").Matches(""))
-	assert.False(t, Verifier("v2"+v[2:]).Matches(token))
+	assert.False(t, ("v2" + v[2:]).Matches(token))
 }
 
 func TestTokenStrength(t *testing.T) {
