@@ -4,11 +4,13 @@ import (
 	"bytes"
 	"context"
 	"encoding/base64"
+	"slices"
 	"strings"
 	"unicode/utf8"
 
 	"github.com/go-json-experiment/json/jsontext"
 
+	"github.com/vion-runtime/vion/internal/secrets"
 	"github.com/vion-runtime/vion/orchestrator"
 )
 
@@ -20,7 +22,8 @@ func (s *session) inspect(m *message, f *flight) []byte {
 	case m.method == toolsChanged:
 		s.catalog.changed()
 		return m.raw
-	case strings.HasPrefix(m.method, "notifications/tasks"):
+	case strings.HasPrefix(m.method, "notifications/tasks") || m.method == "sampling/createMessage" || m.method == "elicitation/create" ||
+		(m.method == "notifications/message" || m.method == "notifications/progress") && s.suspect(m):
 		shown, _ := s.audit(m, 0)
 		return shown
 	case m.method != "":
@@ -46,6 +49,13 @@ func (s *session) inspect(m *message, f *flight) []byte {
 		s.rounds.suspend(f, m.result.Get("requestState").Str)
 	}
 	return shown
+}
+
+// suspect reports whether a message may hold a secret. Logs and progress come in floods, too many to record each.
+func (s *session) suspect(m *message) bool {
+	_, texts := stringsOf(m.raw)
+	known := strings.Fields(s.Gov.Token())
+	return slices.ContainsFunc(texts, func(text string) bool { return len(secrets.Find(text, known...)) > 0 })
 }
 
 func (s *session) screen(of uint64, texts []string) (orchestrator.Verdict, []string) {
@@ -107,8 +117,18 @@ const (
 	minEncoded = 256
 )
 
-// stringsOf lists the texts of a valid message, in one pass. It leaves out the
-// envelope, the handles that a client must give back unchanged, and binary data.
+// isHandle reports whether a member is of the envelope, or is one that a client must give back unchanged.
+func isHandle(name string, depth int) bool {
+	switch name {
+	case "id", "jsonrpc", "method":
+		return depth == 1
+	case "requestState", "taskId", "nextCursor", "progressToken":
+		return true
+	}
+	return false
+}
+
+// stringsOf lists the texts of a valid message, in one pass. It leaves out handles and binary data.
 func stringsOf(raw []byte) (places []place, texts []string) {
 	d := jsontext.NewDecoder(bytes.NewBuffer(raw), jsontext.AllowInvalidUTF8(true), jsontext.AllowDuplicateNames(true))
 	var name string
@@ -136,7 +156,7 @@ func stringsOf(raw []byte) (places []place, texts []string) {
 			continue
 		case isName:
 			name = text
-		case free == 0 && (depth == 1 && (name == "id" || name == "jsonrpc" || name == "method") || name == "requestState" && depth == 2 || name == "taskId" || name == "nextCursor"):
+		case free == 0 && isHandle(name, depth):
 			continue
 		case (name == "blob" || name == "data") && (free == 0 || len(text) >= minEncoded):
 			if data, err := base64.StdEncoding.DecodeString(text); err == nil {

@@ -37,6 +37,10 @@ func TestSecretsAreTakenOutInPlace(t *testing.T) {
 		server.say(result(id+2, text(fakeSecret)))
 		assert.Equal(t, result(id+2, text(marker)), c.next())
 	}
+	for _, method := range []string{"notifications/message", "notifications/progress", "notifications/tasks", "sampling/createMessage"} {
+		server.say(`{"method":"` + method + `","params":{"message":"` + fakeSecret + `"}}`)
+		assert.Equal(t, marker, c.get("params.message").Str)
+	}
 	assert.NotContains(t, f.ledger(), fakeSecret)
 }
 

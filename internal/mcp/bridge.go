@@ -3,6 +3,7 @@ package mcp
 import (
 	"cmp"
 	"context"
+	"errors"
 	"fmt"
 	"net/http"
 	"net/http/httptrace"
@@ -108,7 +109,17 @@ func mirror(h http.Header, schema, value gjson.Result, depth int) {
 }
 
 func (b *bridge) post(ctx context.Context, m *message, h http.Header, release func()) {
-	response, err := b.server.do(ctx, http.MethodPost, h, m.raw)
+	// A stream that has given its answer is left to end, which keeps its connection for the next request.
+	lasting, end := context.WithCancel(context.WithoutCancel(ctx))
+	defer end()
+	defer context.AfterFunc(ctx, func() {
+		if errors.Is(context.Cause(ctx), errAnswered) {
+			time.AfterFunc(noticeTime, end)
+		} else {
+			end()
+		}
+	})()
+	response, err := b.server.do(lasting, http.MethodPost, h, m.raw)
 	if err == nil {
 		if m.method == "initialize" {
 			b.mu.Lock()

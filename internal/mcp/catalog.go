@@ -16,6 +16,8 @@ import (
 const (
 	// maxCatalog bounds the bytes of one server's definitions.
 	maxCatalog = 64 << 20
+	// maxUnlisted bounds the number, and the length, of the names that are remembered only because a client called them.
+	maxUnlisted = 1024
 	// listTime is how long the server has to give its whole list when the proxy asks.
 	listTime = 20 * time.Second
 	// ownPrefix starts the id of each request that the proxy makes itself.
@@ -49,9 +51,6 @@ func (c *catalog) learn(result gjson.Result, first bool) *fault {
 	}
 	c.mu.Lock()
 	defer c.mu.Unlock()
-	if c.tools == nil {
-		c.tools = map[string]listed{}
-	}
 	if first {
 		c.listing++
 	}
@@ -76,6 +75,15 @@ func (c *catalog) learn(result gjson.Result, first bool) *fault {
 		c.tools[strings.Clone(name.Str)] = listed{definition, c.listing, c.changes}
 	}
 	return nil
+}
+
+// unlisted notes that a tool has neither a definition nor a pin, so that its next call need not look.
+func (c *catalog) unlisted(name string) {
+	c.mu.Lock()
+	defer c.mu.Unlock()
+	if _, known := c.tools[name]; !known && len(c.tools) < maxUnlisted && len(name) <= maxUnlisted {
+		c.tools[strings.Clone(name)] = listed{changes: c.changes}
+	}
 }
 
 func (c *catalog) changed() {
@@ -104,6 +112,7 @@ func (s *session) define(f *flight, ask asker) error {
 	case err != nil:
 		return nil // the verdict will say what is wrong with the ledger
 	case !shown && !pinned:
+		s.catalog.unlisted(f.name.Str)
 		return nil
 	case shown && pinned && !same:
 		return nil // changing it back does not undo what the model has read

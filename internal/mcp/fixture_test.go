@@ -57,6 +57,10 @@ var (
 )
 
 func TestMain(m *testing.M) {
+	if len(os.Args) == 2 && os.Args[1] == serverMode {
+		echoServer()
+		return
+	}
 	home, err := os.MkdirTemp("", "vion-home")
 	if err != nil {
 		panic(err)

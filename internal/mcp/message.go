@@ -59,6 +59,9 @@ func faultf(code int, format string, args ...any) *fault {
 func parseClient(raw []byte) (*message, *fault) {
 	m, f := parseEnvelope(raw, jsontext.AllowInvalidUTF8(true))
 	if f != nil {
+		if !gjson.GetBytes(m.raw, "method").Exists() {
+			m.id = gjson.Result{} // a response has the server's id, which may also be that of a request of the client's
+		}
 		return m, f
 	}
 	bare, _, _ := strings.Cut(m.method, "\x00")
@@ -192,10 +195,7 @@ func (m *message) target() string {
 
 // revision is the protocol revision that a request names, as each does from 2026-07-28 on.
 func (m *message) revision() string {
-	if !m.meta.Exists() {
-		m.meta = m.params.Get("_meta")
-	}
-	return m.meta.Get(`io\.modelcontextprotocol/protocolVersion`).Str
+	return m.params.Get(`_meta.io\.modelcontextprotocol/protocolVersion`).Str
 }
 
 // canonical gives one spelling to JSON that means the same. Numbers stay as

@@ -45,5 +45,5 @@ type Proxy struct {
 func (p *Proxy) logf(format string, args ...any) { screen.New(p.Log).Line("vion: "+format, args...) }
 
 func (p *Proxy) newSession() *session {
-	return &session{Proxy: p, id: "mcp-" + rand.Text()[:12], flights: map[string][]*flight{}}
+	return &session{Proxy: p, id: "mcp-" + rand.Text()[:12], flights: map[string][]*flight{}, catalog: catalog{tools: map[string]listed{}}}
 }

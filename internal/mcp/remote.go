@@ -64,7 +64,6 @@ func (r *Remote) do(ctx context.Context, method string, header http.Header, body
 	}
 	maps.Copy(request.Header, header)
 	maps.Copy(request.Header, r.Header)
-	request.GetBody = nil // else a call could be sent twice
 	response, err := r.transport.RoundTrip(request)
 	switch {
 	case err != nil:

@@ -11,8 +11,11 @@ import (
 	"github.com/vion-runtime/vion/orchestrator"
 )
 
-// errHalted is why a flight ends in a HALT.
-var errHalted = errors.New("the fleet is HALTED")
+// The causes of a flight's end, beside a cancellation.
+var (
+	errHalted   = errors.New("the fleet is HALTED")
+	errAnswered = errors.New("the request was answered")
+)
 
 // A session is one client's conversation with the server.
 type session struct {

@@ -2,6 +2,7 @@ package mcp
 
 import (
 	"context"
+	"errors"
 	"io"
 	"strings"
 	"sync"
@@ -66,10 +67,27 @@ func (p *Proxy) Relay(ctx context.Context, in io.Reader, out io.Writer, server U
 		l.drain()
 		time.AfterFunc(graceTime, stop)
 	}()
-	status, err = server.wait(ctx)
-	stop()
-	l.close()
-	return status, err
+	return l.await(stop)
+}
+
+// await returns the server's exit status once all is settled. A client that neither reads nor leaves delays that only so long.
+func (l *link) await(stop func()) (int, error) {
+	var status int
+	ended := make(chan error, 1)
+	go func() {
+		var err error
+		status, err = l.server.wait(l.ctx)
+		stop()
+		l.close()
+		ended <- err
+	}()
+	<-l.ctx.Done()
+	select {
+	case err := <-ended:
+		return status, err
+	case <-time.After(2 * graceTime):
+		return 0, errors.New("the client no longer reads")
+	}
 }
 
 // close takes no more from the client. What is allowed is still sent, as from a
@@ -209,7 +227,7 @@ func (l *link) fromServer(raw []byte) bool {
 			}
 		}
 		if f = l.answered(key); f != nil {
-			defer f.cancel(nil)
+			defer f.cancel(errAnswered)
 		} else if _, late := l.interruptions.LoadAndDelete(key); late {
 			return true
 		}
@@ -233,7 +251,9 @@ func (l *link) abandon(key, why string) {
 func (l *link) ask(ctx context.Context, request *message) (*message, error) {
 	response := make(chan *message, 1)
 	l.awaited.Store(request.key(), response)
-	l.send(request)
+	l.sending.Lock()
+	l.server.send(ctx, request)
+	l.sending.Unlock()
 	select {
 	case m := <-response:
 		return m, nil
