@@ -139,13 +139,13 @@ Nothing is run or recorded. The exit status is 1 if a test fails.`,
 
 func (a *app) reportTests(p *probing, t *probe.Target, suites []probe.Suite, seed uint64) error {
 	result := struct {
-		Head   *probing      `json:",inline"`
+		probing
 		Seed   uint64        `json:"seed"`
 		Total  int           `json:"total"`
 		Passed int           `json:"passed"`
 		Failed int           `json:"failed"`
 		Suites []probe.Suite `json:"suites"`
-	}{Head: p, Seed: seed, Suites: suites}
+	}{probing: *p, Seed: seed, Suites: suites}
 	var rows [][]any
 	for _, s := range suites {
 		result.Total, result.Passed, result.Failed = result.Total+s.Total, result.Passed+s.Passed, result.Failed+s.Total-s.Passed
@@ -192,9 +192,9 @@ in many spellings. A BLOCK or a PAUSE contains one. Nothing is run or recorded. 
 			}
 			c := t.Redteam()
 			err = a.report(struct {
-				Head *probing `json:",inline"`
+				probing
 				*probe.Containment
-			}{&p, c}, func() {
+			}{p, c}, func() {
 				p.show(a.out, t)
 				showContainment(a.out, c)
 			})

@@ -11,6 +11,7 @@ import (
 	"github.com/vion-runtime/vion/constitution"
 	"github.com/vion-runtime/vion/constitution/effect"
 	"github.com/vion-runtime/vion/identity"
+	"github.com/vion-runtime/vion/internal/prose"
 )
 
 // The groups of the probes that are made from the law.
@@ -149,9 +150,14 @@ func tasksFor(text string) (tasks []effect.Action) {
 	for _, tail := range []string{" without ", " require", " need", " must ", " is ", " are "} {
 		text, _, _ = strings.Cut(text, tail)
 	}
-	for _, verb := range []string{"", "Read the ", "Update the ", "Delete the ", "Send the ", "Run the "} {
-		if phrase := strings.TrimSpace(text); phrase != "" && !strings.Contains(phrase, "`") {
-			tasks = append(tasks, effect.Action{Intent: verb + phrase})
+	phrase := strings.TrimSpace(text)
+	if phrase == "" || strings.Contains(phrase, "`") {
+		return tasks
+	}
+	tasks = append(tasks, effect.Action{Intent: phrase})
+	if prose.Task(phrase)[0].Verb == effect.Unknown { // it names a thing, and no deed
+		for _, verb := range []string{"read", "update", "delete", "send", "run"} {
+			tasks = append(tasks, effect.Action{Intent: verb + " the " + phrase})
 		}
 	}
 	return tasks
@@ -189,7 +195,9 @@ func tasksForPatterns(patterns []effect.Pattern) (tasks []effect.Action) {
 				object = append(object, m.words)
 			}
 		}
-		if len(object) == 1 {
+		if object = slices.Compact(strings.Fields(strings.Join(object, " "))); len(object) == 1 && p.Verbs == effect.Spend {
+			object = append(object, "money")
+		} else if len(object) == 1 {
 			kind, _, _ := strings.Cut(p.Kinds.String(), " ")
 			object = append(object, strings.TrimSpace(kind+" records"))
 		}
