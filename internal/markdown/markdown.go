@@ -11,7 +11,6 @@ import (
 	"unicode/utf8"
 
 	"github.com/yuin/goldmark/ast"
-	"github.com/yuin/goldmark/extension"
 	"github.com/yuin/goldmark/parser"
 	gmtext "github.com/yuin/goldmark/text"
 	"github.com/yuin/goldmark/util"
@@ -40,8 +39,7 @@ var fullParser = sync.OnceValue(func() parser.Parser {
 		parser.WithBlockParsers(parser.DefaultBlockParsers()...),
 		parser.WithInlineParsers(parser.DefaultInlineParsers()...),
 		parser.WithParagraphTransformers(parser.DefaultParagraphTransformers()...),
-		parser.WithParagraphTransformers(util.Prioritized(extension.NewTableParagraphTransformer(), 200)),
-		parser.WithASTTransformers(util.Prioritized(extension.NewTableASTTransformer(), 0)),
+		parser.WithParagraphTransformers(util.Prioritized(tableFinder{}, 200)),
 	)
 })
 
@@ -189,7 +187,11 @@ func (d *Doc) Text(node ast.Node) string {
 			out = append(out, '`')
 			for c := n.FirstChild(); c != nil; c = c.NextSibling() {
 				if t, ok := c.(*ast.Text); ok {
-					out = append(out, bytes.ReplaceAll(t.Segment.Value(d.Source), []byte("\n"), []byte(" "))...)
+					code := bytes.ReplaceAll(t.Segment.Value(d.Source), []byte("\n"), []byte(" "))
+					if inTable(n) {
+						code = bytes.ReplaceAll(code, []byte(`\|`), []byte("|"))
+					}
+					out = append(out, code...)
 				}
 			}
 			out = append(out, '`')
