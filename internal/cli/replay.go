@@ -112,6 +112,10 @@ func (a *app) tryOnHistory(ctx context.Context, amendment *orchestrator.Amendmen
 	}
 	defer collectSeldom()()
 	c, err := replay.Compare(ctx, a.gov.LedgerPath(), inForce, amendment.Law, last)
+	if isDamage(err) {
+		a.err.Line("error: the amendment could not be tried on past actions: %v. Run: vion verify", err)
+		return nil, exitRefused
+	}
 	if err != nil {
 		return nil, fmt.Errorf("the amendment could not be tried on past actions: %w", err)
 	}

@@ -94,6 +94,10 @@ func (a *app) finishReport(src *source, readErr error, write func(report.Chain) 
 	if err := write(chain); err != nil || readErr == nil {
 		return err
 	}
+	if damage, _ := errors.AsType[*ledger.DamageError](readErr); damage.Seq == 1 {
+		a.err.Line("error: %v is no vion ledger, or its chain is broken from the start: %v", src.Path, damage.Cause)
+		return exitRefused
+	}
 	a.err.Line("error: the chain is broken, so this report is incomplete and may be false: %v", readErr)
 	return exitRefused
 }

@@ -130,6 +130,8 @@ func (v *verifier) check(e ledger.Entry, c *checked) {
 		m.Cause = "it names a law that was not the one in force"
 	case m.Recorded != m.Replayed:
 		m.Cause = fmt.Sprintf("it records %v, but the law then in force gives %v", m.Recorded, m.Replayed)
+	case c.Observed != observed(&o):
+		m.Cause = "it does not record what observe mode found"
 	default:
 		if what := difference(&c.Record, &o); what != "" {
 			m.Cause = fmt.Sprintf("its verdict is right, but what it records of %s does not follow from it", what)
@@ -145,6 +147,13 @@ func (v *verifier) check(e ledger.Entry, c *checked) {
 			v.Mismatches = append(v.Mismatches, m)
 		}
 	}
+}
+
+func observed(o *pipeline.Outcome) string {
+	if o.Observed == nil {
+		return ""
+	}
+	return o.Observed.Status.String() + " " + o.Observed.RuleID
 }
 
 // lostBytes reports whether a line may stand for text that was not UTF-8, which JSON cannot hold.

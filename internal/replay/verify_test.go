@@ -49,6 +49,7 @@ func TestForgeriesAreNamed(t *testing.T) {
 		"no violation":   {counted.Seq, noChanges, "the violation counted"},
 		"approval kept":  {approved.Seq, noChanges, "the approval"},
 		"wider grant":    {asked.Seq, swap(`"ruleId":"history","covers"`, `"ruleId":"secrets","covers"`), "the approval"},
+		"observed":       {listed.Seq, swap(`"entrance"`, `"observed":"BLOCK x","entrance"`), "observe mode"},
 		"owner's act":    {listed.Seq, swap(`"status"`, `"changes":{"restart":true},"status"`), "an act of the owner"},
 		"run":            {listed.Seq, swap(`"status"`, `"changes":{"start":{"agent":"VION-DEV-001","holder":"x"}},"status"`), "the run started"},
 		"behind secrets": {halted.Seq, swap(`"BLOCK"`, `"ALLOW"`, `"action"`, `"redacted":true,"action"`), "gives BLOCK (halted)"},
