@@ -41,6 +41,7 @@ const (
 // A payload is what a client told its hook.
 type payload struct {
 	dialect dialect
+	event   string
 	stage   stage
 	call    orchestrator.Call
 	// result is what the tool returned, as JSON.
@@ -106,7 +107,7 @@ func parse(c *Client, data []byte) (*payload, error) {
 	if c.dialect == claudeCode && f.members["cursor_version"].Exists() {
 		c = &Clients[cursor] // which runs Claude Code's hooks too, with payloads of its own
 	}
-	p := &payload{dialect: c.dialect, call: orchestrator.Call{Entrance: "hook:" + c.Name, Redeliverable: true}}
+	p := &payload{dialect: c.dialect, event: name, call: orchestrator.Call{Entrance: "hook:" + c.Name, Redeliverable: true}}
 	is := func(event string) bool { return event == name || c.dialect == cursor && strings.EqualFold(event, name) }
 	switch {
 	case name == probeEvent:
@@ -118,7 +119,7 @@ func parse(c *Client, data []byte) (*payload, error) {
 		f.fail("the payload's event is not one of %s's: %s", c.Title, strings.Join(c.events(), ", "))
 	}
 	if c.dialect == cursor {
-		p.readCursor(f, name)
+		p.readCursor(f)
 	} else {
 		p.read(f)
 	}
@@ -157,8 +158,8 @@ func (p *payload) read(f *fields) {
 	call.CanPrompt = p.dialect == claudeCode && (mode == "default" || mode == "acceptEdits")
 }
 
-func (p *payload) readCursor(f *fields, name string) {
-	call := &p.call
+func (p *payload) readCursor(f *fields) {
+	call, name := &p.call, p.event
 	call.Session, call.ID = cmp.Or(f.optional("conversation_id"), f.optional("session_id")), f.optional("tool_use_id")
 	call.Cwd = cmp.Or(f.optional("cwd"), f.members["workspace_roots"].Get("0").Str)
 	if len(call.Cwd) > 2 && call.Cwd[0] == '/' && call.Cwd[2] == ':' {

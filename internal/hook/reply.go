@@ -39,9 +39,9 @@ func explain(v *orchestrator.Verdict) string {
 }
 
 // verdictReply is the client's reply before a tool. An ALLOW is no opinion, so the client's own prompts still apply.
-func verdictReply(d dialect, v *orchestrator.Verdict) string {
+func verdictReply(p *payload, v *orchestrator.Verdict) string {
 	var o object
-	warning := ""
+	d, warning := p.dialect, ""
 	if v.Warning != "" {
 		warning = "vion: " + screen.Inline(v.Warning)
 	}
@@ -50,7 +50,10 @@ func verdictReply(d dialect, v *orchestrator.Verdict) string {
 		// Cursor has no word for "no opinion", and with failClosed it takes silence for a failure.
 		return o.text("permission", "allow").text("user_message", warning).String()
 	case d == cursor:
-		return o.text("permission", "deny").text("user_message", strings.TrimSpace(explain(v)+" "+warning)).text("agent_message", explain(v)).String()
+		if o = o.text("permission", "deny").text("user_message", strings.TrimSpace(explain(v)+" "+warning)); p.event != cursorRead {
+			o = o.text("agent_message", explain(v))
+		}
+		return o.String()
 	case v.Allowed():
 	case d == gemini:
 		o = o.text("decision", "deny").text("reason", explain(v))

@@ -15,6 +15,7 @@ import (
 	"github.com/vion-runtime/vion/internal/event"
 	"github.com/vion-runtime/vion/internal/pipeline"
 	"github.com/vion-runtime/vion/internal/screen"
+	"github.com/vion-runtime/vion/internal/startup"
 	"github.com/vion-runtime/vion/orchestrator"
 )
 
@@ -137,6 +138,7 @@ func (h *Hook) work(ctx context.Context, stdin io.Reader, work progress) {
 			}
 		}
 	}()
+	startup.ReserveStack()
 	var p *payload
 	data, err := io.ReadAll(io.LimitReader(stdin, event.MaxSize+1))
 	if err == nil {
@@ -185,7 +187,7 @@ func (h *Hook) answer(ctx context.Context, gov *orchestrator.Governor, p *payloa
 	if v.Status == constitution.Pause && v.ApprovalID != "" && !nearby(gov.Dir(), call.Cwd) {
 		v.ApprovalID += " --dir " + Quote(gov.Dir())
 	}
-	return verdictReply(p.dialect, &v), err
+	return verdictReply(p, &v), err
 }
 
 // nearby reports whether a command typed in cwd finds the deployment by itself.

@@ -85,11 +85,12 @@ func TestToolsBesideTheShell(t *testing.T) {
 		{"gemini", geminiHead + `"hook_event_name":"BeforeTool","tool_name":"read_file","tool_input":{"file_path":".env"}}`},
 		{"gemini", geminiHead + `"hook_event_name":"BeforeTool","tool_name":"mcp_my_box_bash","mcp_context":{"server_name":"my_box","tool_name":"bash"},"tool_input":{"command":"cat .env"}}`},
 		{"cursor", shell(cursorShell, blocked)},
-		{"cursor", cursorHead + `"hook_event_name":"beforeReadFile","file_path":"DIR/.env","content":"A=1","attachments":[]}`},
 		{"cursor", cursorHead + `"hook_event_name":"beforeMCPExecution","tool_name":"read_file","tool_input":"{\"path\":\"DIR/.env\"}","command":"server"}`},
 	} {
 		assert.Contains(t, reasonIn(t, denial[c[0]], f.reply(c[0], c[1])), "vion BLOCK", c[1])
 	}
+	reasonIn(t, `{"permission":"deny","user_message":R}`,
+		f.reply("cursor", cursorHead+`"hook_event_name":"beforeReadFile","file_path":"DIR/.env","content":"A=1","attachments":[]}`))
 }
 
 func TestThePromptIsUsedOnlyWhereAPersonAnswersIt(t *testing.T) {
