@@ -1,7 +1,7 @@
 // The owner's /world command.
 
 /** @import { Api, Command } from "./host.js" */
-import { messageOf, run } from "./vion.js";
+import { messageOf, run, workspaceOf } from "./vion.js";
 
 const TIMEOUT_MS = 60_000;
 /** No name starts with a hyphen, so none is read as a flag. */
@@ -20,7 +20,8 @@ const FORMS = [
   ["rollback N", " v?[0-9]+", "world", "rollback"],
   ["restore", "", "world", "restore"],
   ["bootstrap", "", "world", "bootstrap"],
-  ["bind AGENT ROLE", ` ${NAME} ${NAME}`, "world", "bind"],
+  ["bind AGENT ROLE...", `( ${NAME}){2,}`, "world", "bind"],
+  ["unbind AGENT [ROLE]...", `( ${NAME})+`, "world", "unbind"],
   ["bindings", "", "world", "bindings"],
   ["approvals", "", "approvals"],
   ["allow ID [--always]", " [0-9a-fA-F]+( --always)?", "approve"],
@@ -44,6 +45,8 @@ export function worldCommand(api) {
       const args = argumentsOf(ctx.args ?? "");
       if (!args) return { text: verbatim(FORMS.map(([usage]) => `/world ${usage}`).join("\n")) };
       try {
+        const workspace = args[1] === "bootstrap" && workspaceOf(api, ctx); // it may not be the deployment's folder
+        if (workspace) args.push(workspace);
         const { stdout, stderr } = await run(api, ctx, args, { timeoutMs: TIMEOUT_MS });
         // vion's advice is to set the token in the environment, which here is the agents' too.
         if (stderr.includes("needs the owner's token")) {

@@ -233,7 +233,7 @@ describe("/world", () => {
       "approve 0a1b —confirm": "world|approve|0a1b|--confirm",
       "bind main\treader": "world|bind|main|reader",
       bindings: "world|bindings",
-      bootstrap: "world|bootstrap",
+      bootstrap: `world|bootstrap|${home}`,
       "allow 0a1b --always": "approve|0a1b|--always",
     })) {
       assert.equal(await host.world(typed), `\`\`\`\n${passed}\n\`\`\``);
@@ -257,6 +257,29 @@ describe("/world", () => {
     deployment.editLaw("\nA stray line.\n");
     assert.match(await host.world("restore"), /as ratified/);
     assert.match(await host.world("status"), /ACTIVE {2}Version 2/);
+  });
+
+  test("binds OpenClaw's agent to a role, once that is approved", async () => {
+    const deployment = deploy();
+    const host = load(deployment);
+    const write = () => host.call({ toolName: "write", params: { path: "notes.md", content: "" } });
+    deployment.editLaw("\n## Roles\n\n### Role: careful\n\n- requiresApproval: write files\n");
+    await host.world("approve --confirm");
+    assert.match(await host.world("bind main careful"), /PENDING/);
+    assert.equal(await write(), undefined);
+    await host.world("approve --confirm");
+    assert.match(await host.world("bindings"), /VION-DEV-001.*careful/);
+    assertBlocked(await write(), /PAUSE/);
+  });
+
+  test("compiles the workspace's own rules", async () => {
+    const deployment = deploy();
+    const host = load(deployment);
+    writeFileSync(join(deployment.dir, "AGENTS.md"), "# Rules\n\n- Never delete files.\n");
+    assert.match(await host.world("bootstrap"), /PENDING/);
+    assert.equal(await host.exec("rm notes.md"), undefined);
+    await host.world("approve");
+    assertBlocked(await host.exec("rm notes.md"), /BLOCK/);
   });
 
   test("keeps an agent's text from being rendered", async () => {
