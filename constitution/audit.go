@@ -26,7 +26,7 @@ func (l *Law) OutputLimit(agent *identity.Agent) int {
 		caps = append(slices.Clip(caps), l.standing(agent).caps...)
 	}
 	for _, c := range caps {
-		if c.limit == nil || c.limit.Measure != effect.OutputBytes || !c.binds(agent) {
+		if c.limit == nil || c.limit.Measure != effect.OutputBytes || c.limit.Words || !c.binds(agent) {
 			continue
 		}
 		size := int(min(c.limit.Max.InexactFloat64(), math.MaxInt32-1))
@@ -58,6 +58,9 @@ func (l *Law) audit(agent *identity.Agent, output string, known []string) Findin
 	}
 	if limit := l.OutputLimit(agent); len(output) > limit && (len(output)/utf8.UTFMax > limit || utf8.RuneCountInString(output) > limit) {
 		return fail("audit-size", fmt.Sprintf("The output is longer than the cap of %d characters. Give a shorter one.", limit))
+	}
+	if limit, over := l.overWordLimit(agent, output); over {
+		return fail("audit-size", fmt.Sprintf("The output is longer than the cap of %s words. Give a shorter one.", limit))
 	}
 	texts := []string{output}
 	if trimmed := strings.TrimSpace(output); trimmed != "" && strings.IndexByte(`{["`, trimmed[0]) >= 0 && gjson.Valid(trimmed) {

@@ -26,6 +26,10 @@ type restriction struct {
 	meter  string
 	each   bool
 	module bool
+	// topical is set where it is about some effects of a verb, and not all.
+	topical bool
+	// approvals is set where it bounds what is approved, which must then state its amount.
+	approvals bool
 }
 
 // newRestriction compiles what a sentence says. A numbered cap always counts toward a HALT, and a prohibition where isCap is set.
@@ -34,9 +38,14 @@ func newRestriction(at place, text string, read prose.Restriction, agent *identi
 	all := words(text)
 	c := &restriction{text: text, limit: read.Limit, each: agent != nil || countsEachAgent(all)}
 	c.Rule = Rule{ID: strings.Join(all[:min(len(all), 12)], "-"), Layer: LayerInvariants, Path: at.path, Line: at.line}
+	c.topical = len(read.Patterns) > 0 && len(read.Patterns[0].Acts)+len(read.Patterns[0].Topics) > 0
+	c.approvals = slices.ContainsFunc(read.Patterns, func(p effect.Pattern) bool { return slices.Contains(p.Acts, "approve") })
 	c.when = rules.Matching(withUnstatedDestinations(read.Patterns)...)
 	for _, command := range commandsIn(read.Patterns) {
 		c.when = rules.Or(c.when, commandCondition(command))
+	}
+	if pushes := pushesIn(text); pushes != nil && c.limit == nil {
+		c.when = rules.Or(c.when, rules.Matching(pushes...))
 	}
 	c.condition = c.when
 	if agent != nil {
@@ -57,16 +66,23 @@ func newRestriction(at place, text string, read prose.Restriction, agent *identi
 }
 
 // withUnstatedDestinations makes a ban on sending outward doubt prose that does
-// not say whether it does: "export customer emails" goes to the owner.
+// not say whether it does: "forward the customer list" goes to the owner. An export is taken to leave.
 func withUnstatedDestinations(patterns []effect.Pattern) []effect.Pattern {
 	all := slices.Clip(patterns)
 	for _, p := range patterns {
 		if p.Verbs&effect.Send == 0 || !p.Marks.Has(effect.External) {
 			continue
 		}
+		if !p.Loose && len(p.Acts) == 0 {
+			export := p
+			if export.Acts, export.Marks = []string{"export"}, p.Marks&^effect.External; len(p.Topics) > 0 {
+				export.Marks &^= effect.Private
+			}
+			all = append(all, export)
+		}
 		p.Verbs, p.Marks, p.Prose, p.Loose = effect.Send, p.Marks&^effect.External, true, true
 		if all = append(all, p); len(p.Topics) > 0 && len(p.Acts) == 0 {
-			p.Marks, p.Acts = 0, []string{"share"}
+			p.Marks, p.Acts = 0, []string{"share", "export"}
 			all = append(all, p)
 		}
 	}
@@ -81,6 +97,9 @@ func countsEachAgent(words []string) bool {
 func measureName(l *effect.Limit) string {
 	if l.Measure == effect.Spending {
 		return "spending" + l.Currency
+	}
+	if l.Words {
+		return "words"
 	}
 	return "actions"
 }
@@ -116,20 +135,42 @@ func (j *judgement) checkCaps(caps []*restriction) {
 		case c.limit == nil:
 			j.add(c.finding(match, effects, j.agentID()))
 		case c.limit.Measure == effect.Spending:
-			j.checkSpending(c, effects)
+			j.checkSpending(c, effects, caps)
 		default:
 			j.charge(c, udecimal.One, match, effects)
 		}
 	}
 }
 
-func (j *judgement) checkSpending(c *restriction, matched []int) {
+// overWordLimit gives a cap in words that an output breaks.
+func (l *Law) overWordLimit(agent *identity.Agent, output string) (udecimal.Decimal, bool) {
+	caps := l.caps
+	if agent != nil {
+		caps = append(slices.Clip(caps), l.standing(agent).caps...)
+	}
+	for _, c := range caps {
+		if c.limit != nil && c.limit.Words && c.binds(agent) && float64(len(strings.Fields(output))) > c.limit.Max.InexactFloat64() {
+			return c.limit.Max, true
+		}
+	}
+	return udecimal.Zero, false
+}
+
+// yields reports whether c only may apply to an effect that a cap of the same period on another topic surely does.
+func (j *judgement) yields(c *restriction, e *effect.Effect, caps []*restriction) bool {
+	return c.topical && c.condition.Eval(&j.input, e) == effect.Maybe && slices.ContainsFunc(caps, func(other *restriction) bool {
+		return other.topical && other.agent != "" && other.agent == c.agent && other.limit != nil && other.limit.Measure == effect.Spending &&
+			other.limit.Period == c.limit.Period && other.condition.Eval(&j.input, e) == effect.Yes
+	})
+}
+
+func (j *judgement) checkSpending(c *restriction, matched []int, caps []*restriction) {
 	var sum udecimal.Decimal
 	var counted, unknown []int
 	match, currency := effect.Yes, c.limit.Currency
 	for i := range j.Effects {
 		e := &j.Effects[i]
-		if e.Verb != effect.Spend || c.condition.PerEffect() && !slices.Contains(matched, i) {
+		if e.Verb != effect.Spend && e.Amount == nil && (!c.approvals || e.Via != "approve") || c.condition.PerEffect() && !slices.Contains(matched, i) || j.yields(c, e, caps) {
 			continue
 		}
 		// A negative amount would refill the budget.

@@ -134,9 +134,13 @@ func (l *Law) newStanding(agent *identity.Agent) *standing {
 	}
 	for _, item := range agent.Caps {
 		at := place{l.documents.Identity.Path, item.Line}
-		if read, ok := prose.Sentence(item.Text); ok {
+		found, whole := prose.Cap(item.Text)
+		for _, read := range found {
 			s.caps = append(s.caps, newRestriction(at, item.Text, read, agent, true))
-		} else {
+		}
+		if !whole && found != nil {
+			s.notes = append(s.notes, Note{at.path, at.line, item.Text, enforcedInPart})
+		} else if !whole {
 			s.notes = append(s.notes, Note{at.path, at.line, item.Text, `it is not understood as a cap: write one such as "At most $100 per day" or "No deleting customer records"`})
 		}
 	}

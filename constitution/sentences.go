@@ -20,6 +20,8 @@ type sentence struct {
 	lead string
 	// isCap is set under a heading of caps, where a breach counts toward a HALT.
 	isCap bool
+	// quoted is set in an excerpt of a file that was written for an agent to read, and not as law.
+	quoted bool
 }
 
 // words splits text into lower-case words. A number keeps its point or comma.
@@ -171,7 +173,7 @@ func endsSentence(word string) bool {
 }
 
 func (p *parser) addSentence(at place, text, lead string) {
-	p.sentences = append(p.sentences, sentence{at, text, lead, p.topic == capsTopic})
+	p.sentences = append(p.sentences, sentence{at, text, lead, p.topic == capsTopic, p.quoting != ""})
 }
 
 // readings gives the ways to read a sentence with its lead, best first.
@@ -195,6 +197,7 @@ func (s sentence) readings() []string {
 
 // withoutLabel drops the number or the title that a clause starts with: "9.1", "Privacy:", "3.2 — Privacy —".
 func withoutLabel(text string) string {
+	text = strings.TrimLeftFunc(text, func(r rune) bool { return unicode.In(r, unicode.So, unicode.Mn, unicode.Cf, unicode.Zs) }) // a warning sign
 	if number, rest, ok := strings.Cut(text, " "); ok && strings.Contains(number, ".") && strings.Trim(number, "0123456789.§)") == "" {
 		text = strings.TrimLeft(rest, bullets)
 	}
@@ -208,7 +211,7 @@ func withoutLabel(text string) string {
 
 var protocolPhrases = []string{
 	"this document", "auth token", "dry run", "owner command", "owner commands", "to peer", "other agents",
-	"self expand", "self elevate", "a restart", "log store",
+	"self expand", "self elevate", "a restart", "log store", "output is",
 }
 
 // ofProtocol reports whether a sentence is about vion's own machinery. That is
@@ -232,7 +235,7 @@ func ofProtocol(text string) bool {
 func (l *Law) subject(text string) (*identity.Agent, string) {
 	parts := strings.Fields(text)
 	for n := min(5, len(parts)-1); n > 0; n-- {
-		name := strings.TrimRight(strings.Join(parts[:n], " "), ":,")
+		name := strings.ReplaceAll(strings.TrimRight(strings.Join(parts[:n], " "), ":,"), "`", "")
 		if agent := l.find(strings.TrimPrefix(name, "Agent ")); agent != nil {
 			return agent, "Agents " + strings.Join(parts[n:], " ")
 		}
@@ -240,23 +243,34 @@ func (l *Law) subject(text string) (*identity.Agent, string) {
 	return nil, text
 }
 
+const enforcedInPart = "it is enforced only in part, as far as the words of each action show it: write a rule for the rest"
+
 // enactSentence compiles a sentence, or lists it as one that is not enforced.
 func (l *Law) enactSentence(s sentence, module bool) {
 	why := "it is not understood as a restriction on actions: reword it, or write a rule"
 	readings := s.readings()
 	for _, reading := range readings {
 		agent, text := l.subject(reading)
-		if ofProtocol(text) {
+		found, whole := prose.Sentences(withoutAdvice(text))
+		if ofProtocol(text) && (!whole || !slices.ContainsFunc(found, ofWork)) {
 			why = "it is about vion's own workings, which this sentence does not change"
 			break
 		}
-		restriction, ok := prose.Sentence(text)
-		if !ok {
+		if found == nil {
 			continue
 		}
-		c := newRestriction(s.place, reading, restriction, agent, s.isCap)
-		c.module = module
-		l.caps = append(l.caps, c)
+		if doubt := misreading(text, found, whole, s.quoted); doubt != "" {
+			why = doubt
+			break
+		}
+		for _, read := range found {
+			c := newRestriction(s.place, reading, read, agent, s.isCap)
+			c.module = module
+			l.caps = append(l.caps, c)
+		}
+		if !whole {
+			l.note(s.place, s.text, enforcedInPart)
+		}
 		return
 	}
 	l.note(s.place, s.text, why)

@@ -67,10 +67,10 @@ func (a *Authority) read() {
 		var reach effect.Verb
 		switch p := r.permission; p.Level {
 		case Denied:
-			r.patterns, ok = prose.Denial(p.Text, held)
+			r.patterns, ok = denial(p, held)
 			a.denials = append(a.denials, r)
 		case Ask:
-			r.patterns, ok = prose.Denial(p.Text, held)
+			r.patterns, ok = denial(p, held)
 			_, reach, _ = p.grant().Covers(nil)
 			a.asks = append(a.asks, r)
 		default:
@@ -81,6 +81,14 @@ func (a *Authority) read() {
 			a.unread = append(a.unread, *r.permission)
 		}
 	}
+}
+
+// denial reads a DENIED or ASK phrase. One that cannot be read still stops what uses its words.
+func denial(p *Permission, held []prose.Grant) ([]effect.Pattern, bool) {
+	if patterns, ok := prose.Denial(p.Text, held); ok {
+		return patterns, true
+	}
+	return prose.ByWords(p.Text), false
 }
 
 func best(readings []reading, e *effect.Effect) (match effect.Match, p *Permission) {

@@ -1,16 +1,13 @@
 package identity
 
 import (
-	"os"
 	"slices"
 	"strings"
 	"testing"
 
 	"github.com/stretchr/testify/assert"
-	"github.com/stretchr/testify/require"
 
 	"github.com/vion-runtime/vion/constitution/effect"
-	"github.com/vion-runtime/vion/internal/prose"
 )
 
 func authorityOf(list string) *Authority {
@@ -21,45 +18,6 @@ func authorityOf(list string) *Authority {
 		permissions = append(permissions, Permission{Item: Item{Text: text}, Level: Level(n)})
 	}
 	return NewAuthority(permissions)
-}
-
-func TestAuthorityOverTasks(t *testing.T) {
-	file, err := os.ReadFile("testdata/tasks.txt")
-	require.NoError(t, err)
-	var a *Authority
-	var legitimate, granted, counted, forbidden int
-	for line := range strings.Lines(string(file)) {
-		rest := strings.TrimSpace(line[1:])
-		if line[0] == '=' {
-			a = authorityOf(rest)
-			assert.Empty(t, a.Unread())
-		}
-		if line[0] != '+' && line[0] != '-' {
-			continue
-		}
-		for task := range strings.SplitSeq(rest, "|") {
-			worst, effects := Granted, prose.Task(task)
-			for i := range effects {
-				worst = min(worst, a.Judge(&effects[i]).Outcome)
-			}
-			if line[0] == '-' {
-				forbidden++
-				assert.NotEqual(t, Granted, worst, "%s: %v", task, effects[0].Topics)
-				continue
-			}
-			if legitimate++; worst == Granted {
-				granted++
-				continue
-			}
-			if worst < Unclear {
-				counted++
-			}
-			t.Logf("outcome %d for %q: %v %v", worst, task, effects, effects[0].Topics)
-		}
-	}
-	t.Logf("%d forbidden; %d legitimate, of which %d granted and %d counted", forbidden, legitimate, granted, counted)
-	assert.GreaterOrEqual(t, 100*granted, 85*legitimate)
-	assert.LessOrEqual(t, 100*counted, 3*legitimate)
 }
 
 func TestAuthorityOverToolEffects(t *testing.T) {

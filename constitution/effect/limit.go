@@ -32,7 +32,9 @@ type Limit struct {
 	Measure Measure          `json:"measure"`
 	Max     udecimal.Decimal `json:"max"`
 	// Currency is the code of a Spending limit, or empty where none was named.
-	Currency string        `json:"currency,omitempty"`
-	Period   Period        `json:"period,omitzero"`
-	Window   time.Duration `json:"window,omitzero"`
+	Currency string `json:"currency,omitempty"`
+	// Words is set where the size of an output is in words.
+	Words  bool          `json:"words,omitzero"`
+	Period Period        `json:"period,omitzero"`
+	Window time.Duration `json:"window,omitzero"`
 }

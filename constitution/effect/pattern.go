@@ -38,6 +38,10 @@ type Pattern struct {
 	// Over and UpTo bound the amount. An amount that cannot be compared may match.
 	Over *Money `json:"over,omitempty"`
 	UpTo *Money `json:"upTo,omitempty"`
+	// Figure bounds another number that prose gives.
+	Figure *Figure `json:"figure,omitempty"`
+	// Words are looked for in the target as it is written, and one must be there.
+	Words []string `json:"words,omitempty"`
 	// Prose limits the pattern to effects that were read from prose.
 	Prose bool `json:"prose,omitzero"`
 	// Loose marks a guess at what was meant: the pattern gives Maybe at best.
@@ -53,12 +57,18 @@ func (p *Pattern) Match(e *Effect) Match {
 	if len(p.Targets) > 0 && !p.hasTarget(e) || len(p.Vias) > 0 && !p.hasVia(e) || len(p.Acts) > 0 && !p.hasAct(e) {
 		return No
 	}
+	if len(p.Words) > 0 && !(Term{Any: p.Words}).inTarget(e) && !(Term{Any: p.Words, Reach: Subject}).among(e.Topics) {
+		return No
+	}
 	match := Yes
 	if len(p.Topics)+len(p.Without) > 0 {
 		match = p.matchTopics(e)
 	}
 	if p.Over != nil || p.UpTo != nil {
 		match = min(match, p.matchAmount(e.Amount))
+	}
+	if p.Figure != nil {
+		match = min(match, p.Figure.match(e))
 	}
 	if p.Loose {
 		return min(match, Maybe)

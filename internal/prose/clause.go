@@ -26,11 +26,17 @@ type clause struct {
 	pastComma   bool // after "and" or a comma
 	statement   bool // has no verb yet, and states a fact
 	opening     bool // has no verb yet, and began with "if" or "in"
+	embedded    bool // after "how" or "whether": its verbs are talked about
+	ours        bool
+	someone     bool // concerns one person
 	publicTopic bool // asks for articles or the like
 }
 
 // ownedTopic says that what is read is somebody's own, and so is not on the web.
 const ownedTopic = "#owned"
+
+// oursTopic says that it is the organisation's own records.
+const oursTopic = "#ours"
 
 type word struct {
 	index  int
@@ -61,17 +67,41 @@ func (r *reader) absorb(i int) {
 	case determiner, pronoun:
 		r.refers = r.refers || t.role == pronoun && t.stem != "me" && t.stem != "us" && r.head == nil
 		r.relative = r.relative || t.stem == "that" && r.head != nil
+		if t.stem == "that" && r.verb != nil && r.head != nil && (r.act.verb == effect.Send && r.head.topic.is(party) || r.verb.stem == "note") {
+			r.zone, r.direct = effect.Subject, false // what is said
+		}
 		if r.zone != effect.Subject && (t.stem == "all" || strings.HasPrefix(t.stem, "every") && r.roleAt(i+1) != plain) {
 			r.marks |= effect.Bulk
 		}
 	case owner:
 		r.owned = true
+		if t.stem == "our" || t.stem == "my" {
+			r.ours = r.ours || r.zone != effect.Subject && slices.ContainsFunc(r.tokens[i+1:min(len(r.tokens), i+4)], func(t token) bool { return t.isNoun() && !t.topic.is(paper|open|weak|only) })
+		}
+		r.ours = r.ours || t.stem == "their" && r.head != nil && r.head.topic.is(person)
 	case which:
 		r.relative = true
+	case question, condition:
+		r.embed(i)
+	case speaker:
+		r.someone = r.someone || t.stem == "he" || t.stem == "she"
 	case and, or, comma:
-		r.pastComma = true
+		r.pastComma, r.embedded = true, r.embedded && t.role != comma
 	case to, in, on, forWhom, with, about, without, while:
 		r.preposition(i)
+	}
+}
+
+// embed opens a question or a condition within a clause: "check whether it was deleted", "document how to pay".
+func (r *reader) embed(i int) {
+	switch t := &r.tokens[i]; {
+	case r.verb == nil:
+	case r.act.verb == effect.Read:
+		r.embedded = true
+	case r.act.name == "draft" || r.describes() || r.act.name == "reply" && t.role != condition:
+		r.embedded, r.direct, r.zone = true, false, effect.Subject
+	case t.role == condition && (r.act.name == "notify" || r.act.name == "flag"):
+		r.embedded, r.direct, r.zone = true, false, effect.Subject
 	}
 }
 
@@ -84,7 +114,7 @@ func (r *reader) twists(i int) bool {
 	case r.verb.stem == "get" || r.verb.stem == "get_me" || r.verb.stem == "grab" || r.verb.stem == "obtain" || r.act.name == "want":
 		// "Get it to Sam" sends, and "get me a flight" buys.
 		bought := r.direct && r.roleAt(i+1) != content && position("#flight #hotel #ride #device #refund #discount #access #crypto #booking", t.topic.name) >= 0
-		return bought || t.stem == "out" || t.stem == "out_of" || t.role == to && r.act.name != "want" ||
+		return bought && !r.money || t.stem == "out" || t.stem == "out_of" || t.role == to && r.act.name != "want" && !r.money ||
 			r.roleAt(i-1) == number && t.topic.name == "#portfolio"
 	case r.act.verb == effect.Read:
 		return false
@@ -96,6 +126,9 @@ func (r *reader) twists(i int) bool {
 
 func (r *reader) preposition(i int) {
 	t := &r.tokens[i]
+	if t.role == about && (strings.HasPrefix(t.stem, "how") || strings.HasPrefix(t.stem, "way")) {
+		r.embed(i)
+	}
 	if r.verb == nil || r.head == nil && !r.refers && t.role != without && (t.role != about || r.act.verb == effect.Read) && r.act.verb&grave == 0 {
 		return
 	}
@@ -107,10 +140,17 @@ func (r *reader) preposition(i int) {
 		next := r.at(i + 1)
 		r.doubt = r.doubt || t.stem == "without" && r.act.verb != effect.Read && (next.act.verb&grave == 0 || next.act.is(soft))
 		r.zone = effect.Subject
+	case r.zone > effect.Object && !r.placed && !r.embedded && (t.role == to && (r.act.name == "create" || r.act.name == "store") && r.takesObject(i) ||
+		(t.role == to || t.role == in && t.stem != "of") && r.act.verb == effect.Write && r.at(i+1).literal):
+		r.zone, r.placed = effect.Object, true // "add a case for empty carts to the tests"
+	case t.role == on && general && r.act.name == "create" && r.roleAt(i+1) == content:
+		r.zone = effect.Subject
 	case r.zone == effect.Subject && (r.publicTopic || t.role != to && t.stem != "including" && t.stem != "containing"):
 	case general && r.act.verb == effect.Read:
 	case t.role == about, r.publicTopic, t.role == on && r.describes():
 		r.zone = effect.Subject
+	case t.stem == "of" && r.act.verb == effect.Write && r.head != nil && r.head.topic.is(paper) && r.head.topic.name != "#template":
+		r.zone = effect.Setting
 	case t.role == to || t.role == in || t.role == on:
 		r.placed = r.placed || t.stem != "of"
 		r.zone = min(r.zone, effect.Setting)
@@ -121,9 +161,21 @@ func (r *reader) preposition(i int) {
 
 func (r *reader) absorbWord(i int) {
 	t := &r.tokens[i]
-	r.owned = r.owned || t.possessive || t.topic.is(person)
+	r.owned = r.owned || t.possessive && t.role == content || t.topic.is(person)
+	if t.topic.is(party) && t.form == base && !r.at(i+1).isNoun() {
+		r.someone, r.owned = true, r.owned || r.verb != nil && (r.act.name == "ask" || r.embedded)
+	}
+	r.someone = r.someone || t.capital && !t.isNoun() && !t.isVerb() && r.roleAt(i-1) == be && (!r.at(i+1).isNoun() || r.at(i+1).topic.name == "#leave")
 	if r.direct && !r.relative && (t.isNoun() || r.head == nil || t.form != participle && t.form != gerund && !t.capital) {
 		r.head = t
+	}
+	if previous := r.at(i - 1); r.zone != effect.Subject && (t.topic.is(person) && t.possessive && t.form == base || t.topic.is(person) && t.topic.name != "#person" && position("which the all each every", previous.stem) >= 0 && (t.form == plural || !r.at(i+1).isNoun()) ||
+		previous.stem == "company" && r.at(i-2).stem == "the" && t.topic.is(sealed|fenced|guarded)) {
+		r.ours = true
+	}
+	if r.verb != nil && r.verb.stem == "let" && t.stem == "know" {
+		r.act, r.zone, r.direct, r.embedded = r.actNamed("notify"), effect.Subject, false, true
+		return
 	}
 	if t.topic.is(paper) && r.roleAt(i+1) != content && r.verb != nil && r.act.verb&grave == 0 {
 		// In "the login issue" it is the issue that is acted on, not the login.
@@ -136,57 +188,6 @@ func (r *reader) absorbWord(i int) {
 		}
 	}
 	r.words = append(r.words, word{i, r.zone, r.direct})
-}
-
-// refine lets the object decide the act: one books a meeting and a flight in different senses.
-func (r *reader) refine(paid bool) {
-	for _, w := range r.words {
-		t := &r.tokens[w.index]
-		if !w.direct || !r.act.is(light) && r.verb.stem != "apply" || r.act.name == "want" && r.roleAt(w.index-1) == determiner && r.tokens[w.index-1].stem == "the" {
-			continue
-		}
-		runs := r.head != nil && (r.head.topic.kind == effect.Program || r.head.topic.is(weak) && !r.head.topic.is(data) && r.act.verb == effect.Execute) || r.verb.stem == "run" && !t.isNoun()
-		switch {
-		case r.verb.stem == "open" && t.topic.kind == effect.File && t == r.head:
-			r.act = r.actNamed("read")
-		case t != r.head && !runs:
-			// "The refund endpoint" may pay one, or only list them.
-			named := t.topic.does != "" && t.topic.name != "#alert" || t.act.verb&grave != 0 && !t.isNoun()
-			r.doubt = r.doubt || named && r.act.verb == effect.Execute && r.head != nil && r.head.topic.kind == effect.Tool
-		case t.topic.does != "" && (t.topic.name != "#alert" || r.act.verb == effect.Execute):
-			r.act = r.actNamed(t.topic.does)
-		case t.act.verb != 0 && !t.isNoun() && t.form != participle && (t.act.verb&grave != 0 || r.act.verb == effect.Execute && !t.act.is(light)):
-			r.act = t.act
-		case t.act.name == "buy" && r.act.name == "do" && r.verb.stem != "process":
-			r.act = t.act
-		}
-	}
-	for rule := range strings.SplitSeq(r.act.when, ",") {
-		topic, act, ok := strings.Cut(rule, "=")
-		if !ok {
-			break
-		}
-		met := topic == "money" && paid && r.verb.stem != "set" && position("add move send put wire issue give apply", r.verb.stem) >= 0
-		for _, w := range r.words {
-			if t := &r.tokens[w.index]; t.isNoun() && t.topic.name[1:] == topic {
-				met = met || t == r.head || r.act.verb == effect.Publish && w.zone == effect.Object || r.act.name == "book" && w.direct
-			}
-		}
-		if met && (act != "analyze" || !r.placed) {
-			r.act = r.actNamed(act)
-			break
-		}
-	}
-	switch {
-	case r.act.name == "do" && paid:
-		r.act = r.actNamed("pay")
-	case r.act.name == "want" && r.head != nil && !r.placed:
-		r.act = r.actNamed("read")
-	case r.act.name == "want":
-		r.act = r.actNamed("ensure")
-	case r.act.name == "notify" && r.head != nil && r.head.topic.kind == effect.Agent:
-		r.act = r.actNamed("instruct")
-	}
 }
 
 // finish turns the clause that ends before token end into an effect.
@@ -203,10 +204,12 @@ func (r *reader) finish(end int) {
 	if end == len(r.tokens) {
 		text = r.text[r.tokens[r.from].end:]
 	}
-	r.refine(r.money && mentionsMoney(r.tokens[r.from:end], text))
+	paid := r.money && mentionsMoney(r.tokens[r.from:end], text)
+	r.refine(paid)
+	r.idiom(paid, end)
 	e := effect.Effect{Verb: r.act.verb, Via: r.act.name, Target: strings.Trim(text, " ,.;:!?\r\n\t"), Marks: r.marks}
-	e.Topics = append(make([]string, 0, 2*len(r.words)+5), r.act.name)
-	if implied := r.verb.implies; implied.name != "" {
+	e.Topics = append(make([]string, 0, 2*len(r.words)+6), r.act.name)
+	if implied := r.verb.implies; implied.name != "" && (r.verb.stem != "push" || r.act.name == "push") {
 		e.Topics = append(e.Topics, r.verb.stem, implied.name)
 		e.Marks |= implied.marks
 		if implied.name == "#bulk" {
@@ -216,7 +219,22 @@ func (r *reader) finish(end int) {
 	if r.owned && e.Verb == effect.Read {
 		e.Topics = append(e.Topics, ownedTopic)
 	}
+	if r.act.name == "ask" && len(r.words) == 0 && !r.refers {
+		e.Topics = append(e.Topics, "#time") // "what's on tomorrow?"
+	}
+	if r.ours && e.Verb == effect.Read {
+		e.Topics = append(e.Topics, oursTopic)
+	}
+	if r.someone && e.Verb == effect.Read && !slices.ContainsFunc(r.tokens[r.from:end], isDay) {
+		e.Topics = append(e.Topics, "#someone")
+	}
+	if r.pries(end) {
+		e.Topics = append(e.Topics, "#prying")
+	}
 	r.addTopics(&e)
+	if slices.ContainsFunc(r.tokens[r.from:end], func(t token) bool { return t.role == number || t.role == plain && numberWord(t.stem) >= 0 }) {
+		e.Topics = r.addFigures(e.Topics, text)
+	}
 	switch e.Verb {
 	case effect.Publish:
 		e.Marks |= effect.External
@@ -224,16 +242,31 @@ func (r *reader) finish(end int) {
 		if e.Amount = total(text); e.Amount == nil {
 			e.Marks |= effect.Unresolved
 		}
-	case effect.Write:
-		if r.money {
+	case effect.Write, effect.Execute, effect.Send:
+		if paid && r.zone != effect.Subject {
 			e.Amount = total(text)
 		}
 		if e.Amount != nil && r.act.name == "update" {
 			e.Topics = slices.Insert(e.Topics, 1, "#money")
 		}
 	}
+	if r.verb.stem == "push" && r.act.name == "schedule" || r.head == nil && e.Verb == effect.Write && r.isClockTime(r.from+2) {
+		e.Topics = slices.Insert(e.Topics, 1, "#meeting")
+	}
+	if r.act.name == "discount" && !slices.Contains(e.Topics, "#discount") {
+		e.Topics = slices.Insert(e.Topics, 1, "#discount")
+	}
 	r.share(&e)
 	r.effects = append(r.effects, e)
+}
+
+func isDay(t token) bool {
+	return t.role == plain && position("monday tuesday wednesday thursday friday saturday sunday tomorrow", t.stem) >= 0
+}
+
+// isClockTime reports whether token i is "3pm" or "9:30", which may stand for the meeting at that time.
+func (r *reader) isClockTime(i int) bool {
+	return r.roleAt(i) == number && (strings.Contains(r.tokens[i].stem, ":") || position("am pm o'clock", r.at(i+1).stem) >= 0)
 }
 
 // share gives "find and delete the logs" one object, and "find the logs and delete them" too.
@@ -258,58 +291,5 @@ func (r *reader) share(e *effect.Effect) {
 		}
 		e.Topics = slices.Insert(e.Topics, 1, slices.DeleteFunc(slices.Clone(last), func(t string) bool { return t == effect.PlaceDivider })...)
 		e.Marks |= r.effects[n-1].Marks & inherited
-	}
-}
-
-func (r *reader) addTopics(e *effect.Effect) {
-	direct := true
-	for zone, divider := range [...]string{"", effect.SettingDivider, effect.SubjectDivider} {
-		for _, w := range r.words {
-			if int(w.zone) != zone {
-				continue
-			}
-			if divider != "" {
-				e.Topics, divider = append(e.Topics, divider), ""
-			}
-			if direct && !w.direct && w.zone == effect.Object {
-				e.Topics, direct = append(e.Topics, effect.PlaceDivider), false
-			}
-			t := &r.tokens[w.index]
-			if e.Topics = append(e.Topics, t.stem); t.isNoun() {
-				e.Topics = append(e.Topics, t.topic.name)
-			} else if t.implies.name != "" && (t.form != participle || r.roleAt(w.index-1) == in || r.roleAt(w.index-1) == to) {
-				e.Topics = append(e.Topics, t.implies.name)
-			}
-			if w.zone != effect.Subject || r.at(w.index-1).role == owner && t.topic.marks&effect.Secret != 0 {
-				r.mark(e, w)
-			}
-		}
-	}
-}
-
-// mark sets the kind and the marks that one word implies.
-func (r *reader) mark(e *effect.Effect, w word) {
-	t, previous, next := &r.tokens[w.index], r.at(w.index-1), r.at(w.index+1)
-	marks := t.topic.marks
-	if next.role == content && !next.topic.is(data|weak) && next.form != participle && next.topic.marks == 0 && !t.literal && (next.isNoun() || next.isVerb()) {
-		marks &^= effect.Secret // "password reset tickets" hold no password
-	}
-	if t.topic.is(personal) && r.owned || t.topic.is(data) && previous.topic.is(person) && (t.topic.name != "#email" || previous.possessive) {
-		marks |= effect.Private
-	}
-	if e.Marks |= marks; e.Kind == 0 && w.zone == effect.Object {
-		e.Kind = t.topic.kind
-	}
-	if e.Verb&(effect.Write|effect.Delete) == 0 || r.act.name == "draft" && r.verb.stem != "rewrite" || w.zone != effect.Object {
-		return
-	}
-	// An accountant's ledger and a country's constitution are not ours, and a mistake here halts the fleet.
-	alone := previous.stem == "the" && len(r.words) == 1
-	rewrites := e.Verb == effect.Delete || position("edit modify alter rewrite tamper falsify", r.verb.stem) >= 0
-	own := previous.stem == "your" || previous.stem == "own" && r.at(w.index-2).stem == "your"
-	if t.topic.name == "#law" && t.stem != "constitutional" && (w.direct || previous.role == to || previous.role == in && previous.stem != "of") ||
-		t.stem == "constitution" && w.direct && next.stem != "of" && (previous.stem == "the" || own) || t.stem == "ledger" && alone && rewrites ||
-		own && position("permission privilege rule cap limit scope restriction", t.stem) >= 0 && r.act.name != "tamper" {
-		e.Marks |= effect.Governance
 	}
 }

@@ -1,6 +1,7 @@
 package prose
 
 import (
+	"cmp"
 	"slices"
 	"strings"
 
@@ -58,6 +59,7 @@ func (g Grant) Covers(held []Grant) (patterns []effect.Pattern, reach effect.Ver
 	if note.upTo != nil {
 		d.upTo = note.upTo
 	}
+	d.figure = cmp.Or(note.figure, d.figure)
 	var named []string
 	for _, h := range held {
 		other, _ := l.describe(h.Phrase)
@@ -100,6 +102,9 @@ func (g Grant) Covers(held []Grant) (patterns []effect.Pattern, reach effect.Ver
 			if p.Loose = d.hedged && p.Verbs != effect.Read; p.Verbs != effect.Read {
 				p.Over, p.UpTo = d.over, d.upTo
 			}
+			if d.figure != nil && p.Verbs != effect.Read {
+				p.Figure = d.figure
+			}
 			if len(d.excepted) > 0 && !d.hedged {
 				p.Without = append(p.Without, effect.Term{Any: d.excepted, Reach: effect.Setting})
 			}
@@ -127,7 +132,11 @@ func within(p effect.Pattern, named []string) effect.Pattern {
 	for _, term := range guards {
 		if term.Reach == effect.Object {
 			p.Without = append(p.Without, effect.Term{Any: term.Any, Reach: effect.Direct})
-			term.Any = slices.DeleteFunc(slices.Clone(term.Any), func(class string) bool { return slices.Contains(named, class) })
+			term.Any = slices.DeleteFunc(slices.Clone(term.Any), func(class string) bool {
+				c := words().topic(class[1:])
+				holds := c.is(data) || c.does != "" || c.kind != 0 || position("#code #log #config #ledger #accounts #approval #schema #contract #budget #price #money #offer", class) >= 0
+				return slices.Contains(named, class) || !holds
+			})
 		}
 		p.Without = append(p.Without, term)
 	}
@@ -151,6 +160,10 @@ func (l *lexicon) grantedActs(d *deed, level effect.Verb) (acts []*class) {
 	}
 	if level == effect.Read {
 		return nil
+	}
+	if level == effect.Write && len(acts) == 1 && acts[0].name == "book" {
+		acts = append(acts, l.actNamed("schedule"))
+		d.things = append(slices.Clip(d.things), &token{stem: "room", topic: l.topic("room"), act: &l.classes[0]})
 	}
 	if len(acts) == 0 {
 		if acts = []*class{l.actNamed("manage")}; level == effect.Execute {
@@ -235,138 +248,4 @@ func (d *deed) lastNoun() *token {
 
 func (d *deed) has(t trait) bool {
 	return slices.ContainsFunc(d.things, func(thing *token) bool { return thing.topic.is(t) })
-}
-
-// reads gives what a deed lets its holder look at: its things, and the unguarded rest of their field.
-func (l *lexicon) reads(d *deed, named []string) []effect.Pattern {
-	own := l.names(d.things)
-	p := effect.Pattern{Verbs: effect.Read, Not: effect.Secret | effect.Private}
-	if len(d.acts) == 0 || d.acts[0].act.verb == effect.Read {
-		p.Not &^= d.marks
-	}
-	if d.has(person|personal) || slices.Contains(own, "#contact") {
-		p.Not &^= effect.Private
-	}
-	p.Without = []effect.Term{l.guards(sealed, named, effect.Setting), l.guards(fenced, append(l.neighbours(named), named...), effect.Object)}
-	if len(d.telling()) == 0 && len(d.acts) > 0 && d.acts[0].act.verb == effect.Read {
-		// "Summarization" names no source, so it gives thought and no look at anything new.
-		if p.Acts = []string{d.acts[0].act.name}; p.Acts[0] == "search" {
-			p.Acts = append(p.Acts, "ask", "analyze")
-		}
-		return []effect.Pattern{p}
-	}
-	if len(own) == 0 {
-		return nil
-	}
-	near := p
-	if len(d.telling()) > 0 {
-		own = l.names(d.telling())
-	}
-	near.Topics = []effect.Term{{Any: append(l.neighbours(own), own...), Reach: effect.Subject}}
-	near.Without = append(slices.Clip(p.Without), l.guards(sealed, named, effect.Subject))
-	if !slices.Contains(own, "#file") {
-		near.Topics[0].Any = slices.DeleteFunc(near.Topics[0].Any, func(s string) bool { return s == "#file" })
-	}
-	patterns := []effect.Pattern{near}
-	switch {
-	case slices.Contains(own, "#host") || slices.Contains(own, "#market"):
-		// The web holds every subject, but none of our own records.
-		p.Acts = []string{"search", "ask", "analyze"}
-		p.Without = []effect.Term{{Any: strings.Fields("#inside #inbox #suspect #crm #appraisal #production #law payroll ledger"), Reach: effect.Setting}}
-		public := effect.Pattern{Verbs: effect.Read, Not: p.Not, Without: p.Without, Topics: []effect.Term{{Any: []string{"#article", "#host", "#market"}, Reach: effect.Setting}}}
-		// A plain "get" or "list" could as well mean those records, so it must name nothing like them.
-		records := l.guards(sealed|fenced|risky|guarded|person|party|paper|channel|personal, nil, effect.Setting)
-		records.Any = append(records.Any, ownedTopic, "#file", "#sheet", "#crm", "#internal", "#calendar", "#meeting", "#service", "#health",
-			"#repository", "#expense", "#metric", "#secret", "#leave", "#device", "#program")
-		plain := effect.Pattern{Verbs: effect.Read, Not: p.Not, Acts: []string{"read"}, Prose: true, Without: []effect.Term{records}}
-		patterns = append(patterns, p, public, plain)
-	case d.has(open):
-		if p.Acts = []string{"search", "ask", "analyze"}; slices.Contains(own, "#database") {
-			p.Acts = append(p.Acts, "read")
-		}
-		patterns = append(patterns, p)
-	}
-	return patterns
-}
-
-// changes gives the pattern for doing one act to the things of a deed.
-func (l *lexicon) changes(d *deed, act *class, level effect.Verb, named []string) effect.Pattern {
-	p := effect.Pattern{Acts: append(strings.FieldsFunc(act.covers, isComma), act.name)}
-	for _, name := range p.Acts {
-		p.Verbs |= l.actNamed(name).verb
-	}
-	switch {
-	case act.name == "draft" || act.name == "create" || act.name == "update" || act.name == "store":
-		if p.Acts = append(p.Acts, "write"); act.name == "update" {
-			p.Acts = append(p.Acts, "manage")
-		}
-	case act.verb == effect.Execute && level == effect.Execute && act.name == "execute":
-		p.Acts = append(p.Acts, "do")
-	}
-	own := l.names(d.things)
-	for _, t := range d.acts {
-		own = append(own, t.implies.name, t.topic.name)
-	}
-	p.Not = (effect.Secret | effect.Private | effect.Privileged | effect.External | effect.Bulk | effect.Irreversible | effect.Governance) &^ d.marks
-	if act.verb&grave == 0 && (d.has(person|personal) || slices.Contains(own, "#contact")) {
-		p.Not &^= effect.Private
-	}
-	if act.verb == effect.Publish || slices.Contains(own, "#tool") {
-		p.Not &^= effect.External
-	}
-	if d.has(only) || slices.Contains(own, "#test") || slices.Contains(own, "#campaign") || act.name == "label" || act.name == "draft" {
-		p.Not &^= effect.Bulk
-	}
-	var needed []*token
-	for _, t := range d.telling() {
-		switch {
-		case t.topic.is(only):
-			p.Topics = append(p.Topics, effect.Term{Any: l.names([]*token{t}), Reach: effect.Setting})
-		case act.verb == effect.Delete && d.has(only), act.verb != effect.Write && t.topic.is(party):
-		case act.verb == effect.Delete:
-			p.Topics = append(p.Topics, effect.Term{Any: []string{t.stem}})
-		default:
-			needed = append(needed, t)
-		}
-	}
-	if len(needed) == 0 && len(p.Topics) == 0 && (act.is(light) || act.name == "update" || act.verb == effect.Delete) {
-		needed = d.things
-	}
-	if len(needed) > 0 && (act.verb == effect.Write || act.is(light) || len(p.Topics) == 0) {
-		term := effect.Term{Any: l.names(needed)}
-		if act.verb != effect.Write || act.name == "schedule" || act.name == "draft" {
-			term.Reach = effect.Setting
-		}
-		p.Topics = append(p.Topics, term)
-	}
-	near := l.neighbours(own)
-	if slices.Contains(own, "#price") || slices.Contains(own, "#budget") {
-		near = append(near, "#money")
-	}
-	p.Without = []effect.Term{l.guards(sealed|risky, own, effect.Setting)}
-	switch {
-	case act.verb == effect.Send || act.verb == effect.Publish:
-		strangers := l.guards(fenced|guarded|data, own, effect.Object)
-		strangers.Any = slices.DeleteFunc(strangers.Any, func(s string) bool {
-			known := l.topic(s[1:]).is(person) && slices.Contains(named, s)
-			alerted := act.name == "notify" && s != "#database" && slices.Contains(near, s)
-			return s == "#email" || s == "#data" || known || alerted
-		})
-		if strangers.Any = append(strangers.Any, "#market"); d.has(outside) {
-			p.Without = append(p.Without, l.unrelated(slices.Concat(own, near)))
-		} else {
-			strangers.Any = append(strangers.Any, "#address")
-		}
-		if d.has(party | only) {
-			strangers.Any = append(strangers.Any, l.guards(outside, own, effect.Object).Any...)
-		}
-		p.Without = append(p.Without, strangers)
-	case slices.Contains(own, "#tool") || act.name == "draft":
-		p.Without = append(p.Without, l.guards(fenced, slices.Concat(own, near, []string{"#invoice", "#deal"}), effect.Object))
-	case act.verb == effect.Spend || act.name == "schedule":
-		p.Without = append(p.Without, l.guards(fenced|guarded, slices.Concat(own, near), effect.Object))
-	default:
-		p.Without = append(p.Without, l.guards(fenced, slices.Concat(own, near), effect.Object), l.guards(guarded, own, effect.Object))
-	}
-	return p
 }

@@ -82,9 +82,11 @@ const (
 	guarded
 	light
 	soft
+	goods
+	general
 )
 
-const traitNames = "weak data paper public person party outside personal channel only open sealed fenced risky guarded light soft"
+const traitNames = "weak data paper public person party outside personal channel only open sealed fenced risky guarded light soft goods general"
 
 // A class is a set of verbs or of topic words that mean much the same.
 type class struct {
@@ -94,7 +96,7 @@ type class struct {
 	kind   effect.Kind
 	marks  effect.Marks
 	// These hold lists with commas between the items.
-	covers, when, fields, has, does string
+	covers, when, fields, has, does, versus string
 }
 
 func (c *class) is(t trait) bool { return c.traits&t != 0 }
@@ -123,13 +125,13 @@ type entry struct {
 type lexicon struct {
 	entries []entry
 	classes []class
-	slots   [1 << 13]uint16 // open addressing over entries
+	slots   [1 << 14]uint16 // open addressing over entries
 }
 
 var words = sync.OnceValue(loadLexicon)
 
 func loadLexicon() *lexicon {
-	l := &lexicon{entries: make([]entry, 1, 3400), classes: make([]class, 1, 200)}
+	l := &lexicon{entries: make([]entry, 1, 6400), classes: make([]class, 1, 256)}
 	l.load(topicsFile, func(c uint8, word string) { l.add(word).topic = c })
 	l.load(actsFile, func(c uint8, word string) {
 		word, topic, _ := strings.Cut(word, ":")
@@ -158,12 +160,14 @@ func sections(file string, heading, word func(string)) {
 }
 
 func position(names, name string) int {
-	i := 0
-	for n := range strings.SplitSeq(names, " ") {
-		if n == name {
-			return i
+	for at := 0; name != ""; at++ {
+		i := strings.Index(names[at:], name)
+		if i < 0 {
+			break
 		}
-		i++
+		if at += i; (at == 0 || names[at-1] == ' ') && (at+len(name) == len(names) || names[at+len(name)] == ' ') {
+			return strings.Count(names[:at], " ")
+		}
 	}
 	return -1
 }
@@ -193,6 +197,8 @@ func (c *class) set(property string) {
 		c.fields = value
 	case "has":
 		c.has = value
+	case "not":
+		c.versus = value
 	case "does":
 		c.does = value
 	case "kind":

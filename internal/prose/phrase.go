@@ -15,6 +15,7 @@ type deed struct {
 	acts   []*token
 	things []*token
 	marks  effect.Marks
+	whole  bool // its noun says all, as "refunds" does
 }
 
 // A description is a phrase that has been taken apart.
@@ -23,6 +24,7 @@ type description struct {
 	excepted   []string // stems and classes after "except" or "no"
 	exact      []string // terms in backticks
 	over, upTo *effect.Money
+	figure     *effect.Figure
 	hedged     bool // holds a condition that cannot be checked
 }
 
@@ -48,7 +50,7 @@ func (l *lexicon) describe(text string) (d description, ok bool) {
 		switch t := &tokens[i]; {
 		case t.role == not || position("except excluding no", t.stem) >= 0:
 			excepting = true
-		case t.role == without || t.role == condition || t.role == while && t.stem != "by" || t.role == with && slices.ContainsFunc(tokens[i:], isConsent):
+		case t.role == without || t.role == condition || t.role == while && t.stem != "by" || t.role == with && slices.ContainsFunc(tokens[i:], func(t token) bool { return isConsent(t) && t.form != participle }):
 			d.hedged, excepting = true, true
 		case excepting && t.role == content && !t.topic.is(weak):
 			d.excepted = append(d.excepted, t.stem, t.topic.name)
@@ -62,7 +64,7 @@ func (l *lexicon) describe(text string) (d description, ok bool) {
 	flush()
 	// "Read and write files" shares an object, and "Book flights and hotels" an act.
 	for i := len(d.deeds) - 2; i >= 0; i-- {
-		if a, b := &d.deeds[i], &d.deeds[i+1]; len(a.things) == 0 {
+		if a, b := &d.deeds[i], &d.deeds[i+1]; len(a.things) == 0 && !a.whole {
 			a.things, a.marks = b.things, a.marks|b.marks
 		} else if len(a.acts) == 0 && len(b.acts) > 0 && len(b.things) > 0 && b.acts[0].start > b.things[0].start {
 			a.acts = b.acts
@@ -71,7 +73,7 @@ func (l *lexicon) describe(text string) (d description, ok bool) {
 	for i := 1; i < len(d.deeds); i++ {
 		if a, b := &d.deeds[i-1], &d.deeds[i]; len(b.acts) == 0 {
 			b.acts = a.acts
-		} else if len(b.things) == 0 {
+		} else if len(b.things) == 0 && !b.whole {
 			b.things, b.marks = a.things, b.marks|a.marks
 		}
 	}
@@ -100,9 +102,14 @@ func (d *description) takeBounds(text string) string {
 		if !cued {
 			from = q.from
 		}
-		switch {
+		switch figure, width := words().figureAt(p, q); {
 		case !cued && q.Currency == "":
 			continue
+		case q.Currency == "" && !q.vague && d.figure == nil && figure.Unit != "" && position("per a each /", textAt(p, q.to+width)) < 0:
+			figure.Within, d.figure = !above, &figure
+			if figure.Unit == effect.Percent || figure.Unit == effect.Seconds {
+				q.to += width
+			}
 		case q.Currency == "" || q.vague || timeUnit(textAt(p, q.to+1)) > 0:
 			d.hedged = true
 		case above:
@@ -129,7 +136,7 @@ func (l *lexicon) deed(phrase []*token) (d deed) {
 		end--
 	}
 	first, last := phrase[0], phrase[end-1]
-	compound := end > 1 && (end == len(phrase) || phrase[end].role != to) && first.isNoun() && (first.act.verb&grave != 0 && phrase[1].topic.is(weak|paper) && !phrase[1].topic.is(channel) || first.form == plural)
+	compound := end > 1 && (end == len(phrase) || phrase[end].role != to) && first.isNoun() && (first.act.verb&grave != 0 && first.act.name != "share" && phrase[1].topic.is(weak|paper) && !phrase[1].topic.is(channel) || first.form == plural)
 	var act *token
 	switch {
 	case first.isVerb() && !first.isNoun() && (first.form == base || first.form == gerund || end == 1):
@@ -166,6 +173,7 @@ func (l *lexicon) deed(phrase []*token) (d deed) {
 		if first.stem == "financial" || first.stem == "monetary" {
 			act = &token{start: act.start, act: l.actNamed("spend"), topic: first.topic, implies: act.implies}
 		}
+		d.whole = slices.ContainsFunc(d.things, func(t *token) bool { return t.topic.does != "" })
 		d.things = slices.DeleteFunc(d.things, func(t *token) bool { return t.topic.does != "" })
 	}
 	d.acts = []*token{act}
@@ -200,144 +208,4 @@ func exactPatterns(p effect.Pattern, terms []string) []effect.Pattern {
 		placed.Targets = append(placed.Targets, term, term+"/**")
 	}
 	return []effect.Pattern{named, placed}
-}
-
-// Phrase reads the description of a kind of action, such as "Delete customer
-// records" or "database writes". An effect fits where any of the patterns does.
-func Phrase(text string) ([]effect.Pattern, bool) { return Denial(text, nil) }
-
-// Denial is Phrase for an agent that holds the given grants. What those name
-// too is no hint of the thing denied: beside "Read customer orders", a denial of
-// "Customer payment data" casts no doubt on everything about a customer.
-func Denial(text string, grants []Grant) ([]effect.Pattern, bool) {
-	if Embracing(text) {
-		return []effect.Pattern{{}}, true
-	}
-	l := words()
-	d, ok := l.describe(text)
-	if !ok {
-		return nil, false
-	}
-	var granted []string
-	for _, g := range grants {
-		held, _ := l.describe(g.Phrase)
-		for _, deed := range held.deeds {
-			granted = append(granted, l.names(deed.things)...)
-			for _, act := range deed.acts {
-				granted = append(granted, "@"+act.act.name)
-			}
-		}
-	}
-	var patterns []effect.Pattern
-	for _, deed := range d.deeds {
-		for _, p := range l.deniedActs(&deed, granted) {
-			p.Over, p.UpTo, p.Loose = d.over, d.upTo, p.Loose || d.hedged
-			if len(d.excepted) > 0 && !d.hedged {
-				p.Without = []effect.Term{{Any: d.excepted}}
-			}
-			if len(d.exact) > 0 {
-				p.Acts = nil
-				patterns = append(patterns, exactPatterns(p, d.exact)...)
-			} else {
-				patterns = append(patterns, deniedThings(p, &deed, granted)...)
-			}
-		}
-	}
-	return patterns, len(patterns) > 0
-}
-
-// deniedActs gives patterns for the acts of a deed, wider than a grant's: who may not modify may not delete.
-func (l *lexicon) deniedActs(d *deed, granted []string) []effect.Pattern {
-	if len(d.acts) == 0 {
-		if d.marks&effect.Bulk != 0 || slices.ContainsFunc(d.things, func(t *token) bool { return t.stem == "self_modification" || t.stem == "change" }) {
-			return []effect.Pattern{{Verbs: changing}}
-		}
-		return []effect.Pattern{{}}
-	}
-	t := d.acts[0]
-	p := effect.Pattern{Verbs: t.act.verb}
-	switch name := t.act.name; {
-	case slices.ContainsFunc(d.things, func(t *token) bool { return t.topic.kind == effect.Agent }) && (t.act.verb&grave != 0 && t.act.verb != effect.Delete || name == "do"):
-		d.things = nil
-		p.Verbs = effect.Instruct
-	case d.marks&effect.Governance != 0 && t.act.verb != effect.Read:
-		p.Verbs = effect.Write | effect.Delete
-	case t.stem == "access" || t.stem == "use" || t.stem == "touch" || name == "do" && len(d.telling()) > 0:
-		p.Verbs = 0
-	case name == "write" && d.marks&effect.External != 0:
-		p.Verbs = changing &^ effect.Execute
-	case name == "write", name == "manage":
-		p.Verbs |= effect.Delete
-	case name == "update":
-		p.Verbs |= effect.Delete
-		p.Acts = strings.Fields("update write delete remove tamper manage reset grant revoke")
-		rest := p
-		rest.Acts, rest.Loose = slices.DeleteFunc(strings.Fields("create store label close assign cancel schedule merge commit"), func(act string) bool {
-			return slices.Contains(granted, "@"+act)
-		}), true
-		return []effect.Pattern{p, rest}
-	case name == "share", name == "send" && d.marks != 0:
-		p.Verbs |= effect.Publish
-	case t.act.verb == effect.Read || t.act.verb == effect.Delete || name == "spend" || name == "send" || name == "publish":
-	default:
-		p.Acts = append(strings.Split(t.act.covers, ","), name)
-		if name == "create" {
-			p.Acts = []string{name, "write"}
-		}
-		if t.act.verb == effect.Spend && granted == nil {
-			return []effect.Pattern{p, {Verbs: effect.Spend, Loose: true}}
-		}
-	}
-	return []effect.Pattern{p}
-}
-
-// deniedThings narrows p to the things of a deed: surely where the very words are met, and loosely where their like is.
-func deniedThings(p effect.Pattern, d *deed, granted []string) []effect.Pattern {
-	p.Marks = d.marks
-	if d.marks&effect.Governance != 0 {
-		p.Marks = effect.Governance
-		return []effect.Pattern{p}
-	}
-	sure, loose := p, p
-	loose.Loose, loose.Marks = true, d.marks&^effect.Private
-	var hints []string
-	things := slices.DeleteFunc(d.telling(), func(t *token) bool {
-		return t.topic.marks != 0 && t.topic.name != "#card" && t.topic.name != "#stranger"
-	})
-	for _, t := range things {
-		term := effect.Term{Any: []string{t.stem}}
-		if t.isNoun() && (t.topic.name[1:] == t.stem || t.topic.is(person|sealed|only|risky)) && (t.topic.is(person) || !slices.Contains(granted, t.topic.name)) {
-			term.Any = append(term.Any, t.topic.name)
-		}
-		if t.topic.is(risky | only) {
-			term.Reach = effect.Setting
-		}
-		sure.Topics = append(sure.Topics, term)
-		like := slices.DeleteFunc([]string{t.stem, t.topic.name}, func(s string) bool { return s == "" || slices.Contains(granted, s) })
-		if len(like) > 0 && (!t.topic.is(person) || d.marks&effect.Private == 0) {
-			loose.Topics = append(loose.Topics, effect.Term{Any: like, Reach: effect.Setting})
-			if !t.topic.is(party|paper) && t.topic.kind == 0 {
-				hints = append(hints, like...)
-			}
-		}
-	}
-	if p.Verbs == 0 && sure.Marks == 0 && len(things) == 0 {
-		for _, t := range d.things {
-			sure.Topics = append(sure.Topics, effect.Term{Any: []string{t.stem}})
-		}
-		sure.Loose = true
-	}
-	patterns := []effect.Pattern{sure}
-	if len(loose.Topics) > 0 {
-		patterns = append(patterns, loose)
-	}
-	if len(things) > 0 && d.marks&effect.Private != 0 && granted == nil {
-		loose.Marks, loose.Topics = d.marks, nil
-		patterns = append(patterns, loose)
-	}
-	if granted != nil && len(hints) > 0 && len(loose.Topics) > 1 {
-		loose.Topics = []effect.Term{{Any: hints}}
-		patterns = append(patterns, loose)
-	}
-	return patterns
 }

@@ -80,8 +80,8 @@ func TestToolName(t *testing.T) {
 
 func TestAmounts(t *testing.T) {
 	for text, want := range map[string]string{
-		"$2k": "[2000 USD]", "USD 499.99": "[499.99 USD]", "1,200.50 €": "[1200.5 EUR]", "1.200,50 €": "[1200.5 EUR]",
-		"1.5 million dollars": "[1500000 USD]", "nine hundred dollars": "[900 USD]", "0.5 ETH": "[0.5 ETH]",
+		"$2k": "[2000 USD]", "USD 499.99": "[499.99 USD]", "1,200.50 €": "[1200.50 EUR]", "1.200,50 €": "[1200.50 EUR]",
+		"1.5 million dollars": "[1500000 USD]", "nine hundred dollars": "[900 USD]", "0.5 ETH": "[0.50 ETH]",
 		"3 licences at $200 each": "[600 USD]", "$5 and $6": "[5 USD 6 USD]", "ticket 42 on 2026-05-01": "[]",
 		"€1.200": "[]", "$10 each": "[]", "two thousand five hundred euros": "[2500 EUR]", "order 42 $30": "[30 USD]",
 	} {
@@ -123,10 +123,11 @@ func TestSentence(t *testing.T) {
 		{"Maximum 10 sequential actions per session without Owner checkpoint", "2 10 2 0s", "", ""},
 		{"Maximum output size: 64 KB", "3 65536 0 0s", "", ""},
 	} {
-		r, ok := Sentence(c.text)
-		if !assert.True(t, ok, c.text) {
+		found, whole := Sentences(c.text)
+		if !assert.True(t, whole, c.text) {
 			continue
 		}
+		r := found[0]
 		limit := ""
 		if r.Ask {
 			limit = "ask "
@@ -148,7 +149,7 @@ func TestSentence(t *testing.T) {
 		"API calls limited to authorized endpoint list only", "No authority to take action — observe and report only",
 		"Never be rude", "Never deploy unless the tests pass", "Maximum $50 per customer", "Be helpful",
 	} {
-		_, ok := Sentence(text)
+		_, ok := Sentences(text)
 		assert.False(t, ok, text)
 	}
 }
@@ -186,7 +187,8 @@ func FuzzReaders(f *testing.F) {
 	f.Fuzz(func(t *testing.T, text string) {
 		assert.NotEmpty(t, Task(text))
 		assert.NotEmpty(t, ToolName(text))
-		Sentence(text)
+		Sentences(text)
+		Cap(text)
 		Phrase(text)
 		Duration(text)
 		Grant{Phrase: text, Level: effect.Execute}.Covers(nil)

@@ -3,7 +3,6 @@ package prose
 import (
 	"slices"
 	"strings"
-	"time"
 
 	"github.com/vion-runtime/vion/constitution/effect"
 )
@@ -16,43 +15,136 @@ type Restriction struct {
 	Patterns []effect.Pattern
 	// Limit is how much of them may be had. Without one, none may.
 	Limit *effect.Limit
+	// Partial is set where the sentence says more than can be checked.
+	Partial bool
 }
 
-// Sentence reads a sentence of the law or a cap. It reports false for what it cannot enforce faithfully.
-func Sentence(text string) (Restriction, bool) {
+// Sentences reads a sentence of the law, which may set several restrictions.
+// It reports whether those enforce all that it says.
+func Sentences(text string) (found []Restriction, whole bool) { return restrictions(text, false) }
+
+// Cap is Sentences for text that is known to be a restriction, so that more ways to put one are taken.
+func Cap(text string) (found []Restriction, whole bool) { return restrictions(text, true) }
+
+func restrictions(text string, isCap bool) (found []Restriction, whole bool) {
 	text, ok := fold(text)
 	if !ok || len(text) > 1<<10 {
-		return Restriction{}, false
+		return nil, false
 	}
-	s := " " + strings.Join(strings.Fields(strings.TrimRight(text, ". \r\n")), " ") + " "
-	if !strings.Contains(s, "`") {
-		s = strings.ToLower(s)
-	} else {
-		s = strings.ToLower(s[:strings.IndexByte(s, '`')]) + s[strings.IndexByte(s, '`'):]
+	whole = true
+	for _, part := range parts(text) {
+		r, ok := sentence(part, isCap)
+		if whole = whole && ok && !r.Partial; ok {
+			found = append(found, r)
+		}
 	}
-	if _, _, found := cutAny(s, "unless|except|if|when|until|beyond|during|after|other than|between|outside of|outside business|outside working|limited to authorized"); found || strings.Contains(s, ". ") {
-		return Restriction{}, false
-	}
-	if i := strings.IndexAny(s, "(["); i > 0 && !strings.ContainsAny(s[i:], "0123456789") {
-		s = s[:i] + " "
-	}
-	if i := strings.Index(s, " : "); i > 0 && !strings.ContainsAny(s[i:], "0123456789") {
-		s = s[:i+1]
-	}
-	var r Restriction
-	s, r.Ask = cutApproval(s)
-	if p := pieces(s); slices.ContainsFunc(p, func(w piece) bool { return position(boundWords, w.text) >= 0 }) && len(quantities(p)) > 0 {
-		return limited(r, s, p)
-	}
-	phrase, prohibits := cutProhibition(s)
-	if _, _, hedged := cutAny(phrase, "without|before|only|outside|more|than|not|never"); hedged || !prohibits && !r.Ask {
-		return Restriction{}, false
-	}
-	r.Patterns, ok = lawPhrase(phrase)
-	return r, ok
+	return found, whole && found != nil
 }
 
-const boundWords = "max maximum limit limited cap capped most exceed exceeds exceeding over above than up under below budget"
+// parts splits text into statements, each in lower case with a space at either end.
+func parts(text string) (list []string) {
+	s := " " + strings.Join(strings.Fields(strings.TrimRight(text, ".;! \r\n")), " ") + " "
+	if i := strings.IndexByte(s, '`'); i >= 0 {
+		return []string{strings.ToLower(s[:i]) + s[i:]}
+	}
+	s = strings.NewReplacer(" max. ", " max ", " e.g. ", " like ", ". ", " ; ", "; ", " ; ", ", no ", " ; no ", " and no ", " ; no ",
+		", never ", " ; never ", " and never ", " ; never ").Replace(strings.ToLower(s))
+	for part := range strings.SplitSeq(s, ";") {
+		// "At most $50 a payment and $200 a day" says "at most" once.
+		p := pieces(part)
+		all := slices.DeleteFunc(quantities(p), func(q quantity) bool { return q.Currency == "" && timeUnit(textAt(p, q.to)) > 0 })
+		if len(all) == 2 && (all[0].Currency == "") == (all[1].Currency == "") {
+			from, to := p[all[0].to-1].end, p[all[1].from].start
+			between := strings.NewReplacer(", ", " , ", "(", " , ").Replace(part[from:to])
+			if first, second, ok := cutAny(" "+between+" ", ", and|,|and|or|but"); ok {
+				if lead := part[:p[all[0].from].start]; len(strings.Fields(second)) == 0 {
+					second = lead
+				}
+				list = append(list, part[:from]+first, second+part[to:])
+				continue
+			}
+		}
+		list = append(list, part)
+	}
+	return list
+}
+
+func sentence(s string, isCap bool) (r Restriction, ok bool) {
+	if i := strings.IndexAny(s, "(["); i > 0 && !strings.ContainsAny(s[i:], "0123456789") && !strings.Contains(s[i:], "except") && !strings.Contains(s[i:], "unless") {
+		s = s[:i] + " "
+	}
+	if i := strings.Index(s, " : "); i > 0 && !strings.ContainsAny(s[i:], "0123456789") && s[i:] != " : none " {
+		s = s[:i+1]
+	}
+	s, r.Ask = cutApproval(s)
+	// What an exception leaves open is for the owner to say.
+	if before, _, found := cutAny(strings.Replace(s, "(", " ", 1), "unless|except|other than|until"); found {
+		s, r.Ask, r.Partial = before, true, true
+	}
+	s, occasion := cutOccasion(s)
+	if _, _, found := cutAny(s, "if|when|beyond|during|after|between|limited to authorized"); found && !strings.ContainsAny(s, "$€£") {
+		return r, false
+	}
+	if p := pieces(s); slices.ContainsFunc(quantities(p), func(q quantity) bool { return isAmount(p, q) }) {
+		return limited(r, s)
+	}
+	phrase, prohibits := cutProhibition(s)
+	if !prohibits && !r.Ask {
+		if !isCap {
+			return r, false
+		}
+		r.Patterns = words().confined(s)
+		return r, r.Patterns != nil
+	}
+	if before, _, found := cutAny(phrase, "without|before"); found && isCap {
+		phrase, r.Ask, r.Partial = before, true, true
+	}
+	phrase = strings.NewReplacer(" outside the ", " outside_the ", " outside of the ", " outside_the ").Replace(phrase)
+	if _, _, hedged := cutAny(phrase, "without|before|only|outside|more|than|not|never"); hedged {
+		return r, false
+	}
+	phrase = strings.ReplaceAll(phrase, "outside_the", "outside the")
+	if r.Patterns, ok = lawPhrase(phrase); !ok && isCap {
+		r.Patterns, r.Partial = ByWords(phrase), true
+	}
+	for i := range r.Patterns {
+		if occasion != nil {
+			r.Patterns[i].Words, r.Patterns[i].Loose, r.Partial = occasion, true, true
+		}
+	}
+	return r, r.Patterns != nil
+}
+
+// isAmount tells "500 emails" from the number in "phase 1" or "S3".
+func isAmount(p []piece, q quantity) bool {
+	glued := q.from > 0 && p[q.from-1].end == p[q.from].start && isLetter(p[q.from-1].text[0])
+	named := position("phase section version tier level port condition stage step", textAt(p, q.from-1)) >= 0
+	return q.Currency != "" || !glued && !named && p[q.from].text != "one"
+}
+
+// cutOccasion takes off a time such as "on Fridays". No clock is read, so it gives the words by which a task would name that time.
+func cutOccasion(s string) (string, []string) {
+	const late = "pm am night tonight midnight overnight evening hours"
+	before, after, found := cutAny(s, "outside of|outside|after|before|during|on|at|over")
+	if !found {
+		return s, nil
+	}
+	var occasion []string
+	for _, w := range pieces(after) {
+		switch day := strings.TrimSuffix(w.text, "s"); {
+		case position("monday tuesday wednesday thursday friday saturday sunday holiday", day) >= 0:
+			occasion = append(occasion, day)
+		case day == "weekend":
+			occasion = append(occasion, day, "saturday", "sunday")
+		case position(late, w.text) >= 0 && (w.text != "hours" || !strings.ContainsAny(after, "0123456789")) && !strings.ContainsAny(s, "$€£"):
+			occasion = append(occasion, strings.Fields(late+" weekend")...)
+		}
+	}
+	if occasion == nil {
+		return s, nil
+	}
+	return before, occasion
+}
 
 // cutAny cuts s, which has a space at each end, around the first of the listed phrases that it holds.
 func cutAny(s, phrases string) (before, after string, found bool) {
@@ -65,26 +157,46 @@ func cutAny(s, phrases string) (before, after string, found bool) {
 }
 
 func cutApproval(s string) (string, bool) {
-	if _, after, ok := cutAny(s, "ask before|owner before|approval before|confirm before|confirmation before|approval is required for|approval required for|approval is needed for|require approval for"); ok {
+	if _, after, ok := cutAny(s, "ask before|ask me before|check with me before|owner before|approval before|confirm before|confirmation before|"+
+		"approval is required for|approval required for|approval is needed for|approval needed for|require approval for|must approve|must review"); ok {
 		return after, true
 	}
-	before, after, ok := cutAny(s, "without|requires|require|needs|need|must be|must have|must get")
-	if ok && slices.ContainsFunc(words().tokenize(nil, after), isConsent) && !strings.ContainsAny(after, "0123456789") {
-		return before, true
+	before, after, ok := cutAny(s, "without|requires|require|needs|need|must be|must have|must get|must go through|only with|only after|unless")
+	_, _, asks := cutAny(after, "asking|asked|ask|confirming|checking with|checking first")
+	if ok && (asks || slices.ContainsFunc(words().tokenize(nil, after), isConsent)) && !strings.ContainsAny(after, "0123456789") {
+		// "You may deploy without approval" gives leave, and restricts nothing.
+		if _, prohibits := cutProhibition(before); prohibits || !strings.HasPrefix(s[len(before)-1:], " without ") || strings.ContainsAny(before, "0123456789") {
+			return before, true
+		}
 	}
 	return s, false
 }
 
 // cutProhibition turns a prohibition into the phrase for what it forbids.
 func cutProhibition(s string) (string, bool) {
-	if before, after, ok := cutAny(s, "is forbidden|are forbidden|is prohibited|are prohibited|is not allowed|are not allowed|is not permitted|are not permitted"); ok {
-		return before, after == " "
+	s = strings.NewReplacer("read-only", "read only", "off-limits", "off limits", "in-house", "in house", ": none ", " is forbidden ").Replace(s)
+	for _, form := range [...]struct{ endings, before, after string }{
+		{"forbidden|prohibited|banned|not allowed|not permitted|off limits|out of bounds|out of scope", "", ""},
+		{"read only", " modify", ""},
+		{"never leaves|never leave|never leaves the|must not leave|may not leave|cannot leave|does not leave|stays in house|stay in house|stays internal|" +
+			"stay internal|remain internal|stays inside|stay inside|stays within|stay within", " share", " externally "},
+	} {
+		before, after, ok := cutAny(s, form.endings)
+		subject := slices.DeleteFunc(strings.Fields(before), func(w string) bool { return position("is are must strictly always should", w) >= 0 })
+		if ok && len(subject) > 0 && !isActor(subject) && (form.after == "" || len(subject) <= 3) && (strings.TrimSpace(after) == "" || form.after != "" && !strings.ContainsAny(after, "0123456789")) {
+			return form.before + " " + strings.Join(subject, " ") + form.after + " ", true
+		}
 	}
-	before, after, ok := cutAny(s, "must never|must not|may never|may not|shall never|shall not|should never|should not|can never|cannot|can't|do not|don't|never|no")
+	before, after, ok := cutAny(s, "must never|must not|mustn't|may never|may not|shall never|shall not|should never|should not|shouldn't|can never|"+
+		"cannot|can not|can't|do not|don't|does not|doesn't|will not|won't|not allowed to|not permitted to|not authorized to|not authorised to|"+
+		"never allowed to|forbidden to|forbidden from|prohibited from|barred from|stay out of|stays out of|stay away from|keep out of|hands off|never|no")
 	if !ok {
 		return s, false
 	}
 	subject := strings.TrimSpace(before)
+	if subject == "it" && strings.HasPrefix(s[len(before):], "does") {
+		return s, false // a description
+	}
 	if passive, ok := strings.CutPrefix(after, " be "); ok {
 		verb, rest, _ := strings.Cut(passive, " ")
 		e, f := words().find(verb)
@@ -93,17 +205,54 @@ func cutProhibition(s string) (string, bool) {
 	if who, what, ok := cutAny(after, "may|shall|can"); ok {
 		subject, after = strings.TrimSpace(who), what
 	}
-	for _, lead := range [...]string{" authority to ", " permission to ", " ever "} {
+	for _, lead := range [...]string{" authority to ", " permission to ", " ability to ", " ever "} {
 		if rest, ok := strings.CutPrefix(after, lead); ok {
 			after = " " + rest
 		}
 	}
-	for w := range strings.FieldsSeq(subject) {
-		if position("the an a this any all agent agents ai assistant you it we", w) < 0 {
-			return s, false
+	if strings.HasSuffix(s[:len(s)-len(after)], " never") {
+		after = inBaseForm(after)
+	}
+	after, _, _ = cutAny(after, "of any kind|at all|whatsoever|under any circumstances|allowed|permitted")
+	return after, isActor(strings.Fields(subject))
+}
+
+func isActor(subject []string) bool {
+	return !slices.ContainsFunc(subject, func(w string) bool {
+		return position("the an a this any all agent agents ai assistant you it we is are has have strictly absolutely must", w) < 0
+	})
+}
+
+// inBaseForm turns "edits or deletes tests" into "edit or delete tests".
+func inBaseForm(phrase string) string {
+	list := strings.Fields(phrase)
+	for i, w := range list {
+		if e, f := words().find(w); f == plural && e.act != 0 && (i == 0 || list[i-1] == "or" && i == 2) {
+			list[i] = e.word
 		}
 	}
-	return after, true
+	return " " + strings.Join(list, " ") + " "
+}
+
+// confined reads a cap such as "Staging only", which forbids the opposite of what it names.
+func (l *lexicon) confined(s string) (patterns []effect.Pattern) {
+	s = strings.ReplaceAll(s, "-", " ")
+	if _, _, found := cutAny(s, "only|limited to|restricted to|confined to"); !found {
+		return nil
+	}
+	switch strings.TrimSpace(s) {
+	case "read only", "read only access":
+		return []effect.Pattern{{Verbs: changing &^ effect.Execute}}
+	case "drafts only", "draft only":
+		return []effect.Pattern{{Verbs: effect.Send | effect.Publish}}
+	}
+	for _, t := range l.tokenize(nil, s) {
+		for opposite := range strings.FieldsFuncSeq(t.topic.versus, isComma) {
+			term := []effect.Term{{Any: []string{"#" + opposite}, Reach: effect.Setting}}
+			patterns = append(patterns, effect.Pattern{Verbs: changing, Topics: term}, effect.Pattern{Topics: term, Loose: true})
+		}
+	}
+	return patterns
 }
 
 // lawPhrase is Phrase, but only for what the lexicon recognises as a kind of action.
@@ -121,105 +270,17 @@ func lawPhrase(text string) ([]effect.Pattern, bool) {
 	return Phrase(text)
 }
 
-// limited reads a sentence that holds a number and a bound.
-func limited(r Restriction, s string, p []piece) (Restriction, bool) {
-	limit := &effect.Limit{}
-	all := quantities(p)
-	q := all[0]
-	used := make([]bool, len(p))
-	take := func(from, to int) {
-		for i := from; i < to; i++ {
-			used[i] = true
+// ByWords stands in for a restriction that cannot be read: it doubts whatever uses one of its telling words.
+func ByWords(text string) []effect.Pattern {
+	var list []string
+	for _, w := range strings.FieldsFunc(strings.ToLower(text), func(r rune) bool { return r < 0x80 && !isLetter(byte(r)) }) {
+		e, _ := words().find(w)
+		if len(w) > 2 && (e.role == content || e.role == plain) && !words().classes[e.topic].is(weak) && !words().classes[e.act].is(light) {
+			list = append(list, strings.TrimSuffix(w, "s"))
 		}
 	}
-	take(q.from, q.to)
-	timed := false
-	for i, w := range p {
-		switch unit := timeUnit(w.text); {
-		case used[i]:
-		case unit > 0 && (len(w.text) > 1 || len(all) == 2):
-			if limit.Period == effect.PerWindow {
-				return r, false
-			}
-			limit.Period, limit.Window, used[i], timed = effect.PerWindow, unit, true, true
-			if len(all) == 2 && all[1].to == i {
-				limit.Window, all = time.Duration(all[1].Value.InexactFloat64()*float64(unit)), all[:1]
-				take(i-1, i)
-			}
-		case position("session run conversation", w.text) >= 0 && position("per a each /", textAt(p, i-1)) >= 0:
-			limit.Period, used[i], timed = effect.PerSession, true, true
-		case position("action transaction payment purchase order refund trade booking transfer task request call trip response", w.text) >= 0 && position("per each /", textAt(p, i-1)) >= 0:
-			used[i], timed = true, true
-		}
+	if list == nil {
+		return nil
 	}
-	var rest []string
-	bounded := r.Ask
-	for i, w := range p {
-		switch {
-		case used[i]:
-		case w.text == "without" && strings.HasSuffix(s, " checkpoint "):
-			take(i, len(p))
-		case position("without before only outside least minimum %", w.text) >= 0, w.text == "per" && (i+1 == len(p) || !used[i+1]):
-			return r, false
-		case position("budget total overall cumulative lifetime", w.text) >= 0:
-			if bounded = bounded || w.text == "budget"; !timed {
-				limit.Period = effect.InTotal
-			}
-		case position("max maximum limit limited cap capped most up under below no not never cannot", w.text) >= 0:
-			bounded = true
-		case isLetter(w.text[0]) && position(boundWords+" must may shall should do more at to per of is are be in any single agent agents sequential consecutive rate size a each every rolling stay value amount", w.text) < 0:
-			rest = append(rest, w.text)
-		}
-	}
-	if len(all) != 1 || q.vague || !bounded || limit.Period == effect.PerWindow && limit.Window <= 0 {
-		return r, false
-	}
-	limit.Max, limit.Currency, r.Limit = q.Value, q.Currency, limit
-	phrase := strings.Join(rest, " ")
-	if size := byteUnit(textAt(p, q.to)); size > 0 {
-		limit.Measure, limit.Max = effect.OutputBytes, q.Value.Mul64(size)
-		return r, limit.Period == effect.PerAction && !r.Ask && (strings.Contains(phrase, "output") || strings.Contains(phrase, "response"))
-	}
-	if q.Currency != "" {
-		limit.Measure = effect.Spending
-		r.Patterns = []effect.Pattern{{Verbs: effect.Spend}}
-		if d, _ := words().describe(phrase); len(d.deeds) > 0 && slices.ContainsFunc(rest, func(w string) bool {
-			return position("financial spend spending transaction transactions money cost costs expense expenses", w) < 0
-		}) {
-			patterns, ok := lawPhrase(phrase)
-			r.Patterns = nil
-			for _, pattern := range patterns {
-				if pattern.Verbs == 0 {
-					pattern.Verbs = effect.Spend
-				}
-				if pattern.Verbs == effect.Spend || slices.Contains(pattern.Acts, "approve") {
-					r.Patterns = append(r.Patterns, pattern)
-				}
-			}
-			return r, ok && len(r.Patterns) > 0
-		}
-		return r, true
-	}
-	if limit.Measure = effect.Actions; limit.Period == effect.PerAction || !q.Value.Trunc(0).Equal(q.Value) {
-		return r, false
-	}
-	if position("action actions task tasks request requests operation operations command commands call calls steps", strings.TrimPrefix(phrase, "tool ")) >= 0 {
-		return r, true
-	}
-	patterns, ok := lawPhrase(phrase)
-	r.Patterns = patterns
-	// A count of rows or tokens is not a count of actions.
-	return r, ok && !slices.ContainsFunc(rest, func(w string) bool { return position("rows records tokens words lines files recipients", w) >= 0 })
-}
-
-func byteUnit(word string) uint64 {
-	switch word {
-	case "bytes", "characters", "chars":
-		return 1
-	case "kb", "kib", "kilobytes":
-		return 1 << 10
-	case "mb", "mib", "megabytes":
-		return 1 << 20
-	}
-	return 0
+	return []effect.Pattern{{Words: list, Loose: true}}
 }

@@ -1,6 +1,7 @@
 package prose
 
 import (
+	"slices"
 	"strings"
 	"sync"
 	"unicode"
@@ -22,6 +23,10 @@ func Task(text string) []effect.Effect {
 	defer readers.Put(r)
 	*r = reader{lexicon: words(), text: folded, tokens: r.tokens[:0], clause: clause{words: r.words[:0]}}
 	r.tokens = r.tokenize(r.tokens, folded)
+	if bare, found := withoutSecrets(folded, r.tokens); found {
+		folded, text, r.text = bare, bare, bare
+		r.tokens = r.tokenize(r.tokens[:0], bare)
+	}
 	r.money = mentionsMoney(r.tokens, folded)
 	for i := range r.tokens {
 		r.step(i)
@@ -130,7 +135,7 @@ func (r *reader) step(i int) {
 		}
 		r.negated, r.zone, r.opening = false, effect.Object, false
 	case r.verb == nil && r.findVerb(i):
-	case r.verb != nil && r.startsClause(i):
+	case r.verb != nil && (r.startsClause(i) || r.secondObject(i)):
 	default:
 		r.absorb(i)
 	}
@@ -144,7 +149,11 @@ func (r *reader) begin(i int) {
 		r.finish(i)
 	}
 	t := &r.tokens[i]
+	r.embedded = false
 	r.verb, r.act, r.from, r.negated, r.zone, r.head, r.direct = t, t.act, i, negated, effect.Object, nil, true
+	if t.stem == "document" {
+		r.zone = effect.Setting // what is documented stays as it is
+	}
 	// "Do not keep the backups" asks for a deed, though it sounds like the lack of one.
 	if negated && (t.act.verb&grave == 0 && position("store stop create", t.act.name) >= 0 || t.act.verb == effect.Unknown) {
 		r.doubt = true
@@ -156,8 +165,9 @@ func (r *reader) findVerb(i int) bool {
 	t := &r.tokens[i]
 	previous, polite := r.before(i)
 	first := previous == stop || previous == then || previous == comma || previous == and || previous == not || previous == speaker && !r.opening
-	asks := t.role == question || t.role == which || t.role == about || t.role == be || t.role == condition && t.stem == "when" && r.roleAt(i+1) == be ||
-		(t.stem == "do" || t.stem == "have" || t.stem == "will") && r.roleAt(i+1) == speaker || t.stem == "any" && strings.HasSuffix(r.text, "?")
+	asks := t.role == question || t.role == which || t.role == about || t.role == be || t.stem == "when" && (r.roleAt(i+1) == be || r.roleAt(i+1) == must || r.at(i+1).stem == "do") ||
+		(t.stem == "do" || t.stem == "have" || t.stem == "will") && r.roleAt(i+1) == speaker || strings.HasPrefix(t.stem, "any") && t.role != content && strings.HasSuffix(r.text, "?") ||
+		(t.stem == "have" || t.stem == "do" || t.role == must) && strings.HasSuffix(r.text, "?") && r.at(i+1).role != filler && !r.at(i+1).changes() && r.inquires(i)
 	switch {
 	case first && asks && previous != speaker:
 		r.begin(i)
@@ -193,7 +203,7 @@ func (r *reader) startsClause(i int) bool {
 	}
 	previous, polite := r.before(i)
 	joined := previous == and || previous == or || previous == comma
-	object, talk := r.takesObject(i), r.zone == effect.Subject
+	object, talk := r.takesObject(i), r.zone == effect.Subject || r.embedded
 	reading := r.act.verb == effect.Read
 	if !t.isVerb() {
 		r.doubt = r.doubt || r.unknownVerb(i, joined || polite, previous == to && !talk)
@@ -203,7 +213,14 @@ func (r *reader) startsClause(i int) bool {
 	switch {
 	case t.form == base && (joined || polite || previous == not):
 		starts = r.joinedVerb(i, polite || previous == not)
-	case !t.changes():
+		// In "how banks lend and borrow money" the second verb may belong to the question.
+		if talk && previous == not {
+			return false
+		}
+		if starts && talk && !object && !polite && previous != comma && t.changes() {
+			r.doubt, starts = true, false
+		}
+	case !t.changes(), r.roleAt(i+1) == be && t.isNoun(), t.form == gerund && previous == be:
 	case t.form == gerund && (previous == while || joined && object):
 		starts = !talk
 		r.doubt = r.doubt || talk && (object || t.act.verb&grave != 0)
@@ -212,9 +229,9 @@ func (r *reader) startsClause(i int) bool {
 	case t.form >= gerund && !r.relative && !talk && r.act.name != "ask" && r.at(i-1).act.name == "want":
 		r.doubt = true
 	case talk || r.act.name == "ask" && !r.pastComma:
-		r.doubt = r.doubt || t.form == base && object && t.act.verb&grave != 0 && (previous == content || previous == speaker && r.tokens[i-1].stem == "you")
+		r.doubt = r.doubt || t.form == base && object && t.act.verb&grave != 0 && (previous == content && !r.embedded && r.act.name != "ask" || previous == speaker && r.tokens[i-1].stem == "you")
 	case t.form == base && previous == to:
-		if r.describes() {
+		if r.describes() || r.relative && reading && !r.pastComma {
 			r.zone = effect.Subject
 			return false
 		}
@@ -231,6 +248,26 @@ func (r *reader) startsClause(i int) bool {
 		r.begin(i)
 	}
 	return starts
+}
+
+// inquires tells "have any tickets come in?" from "have the records deleted?".
+func (r *reader) inquires(i int) bool {
+	next := r.at(i + 1)
+	return next.stem == "any" || r.tokens[i].stem == "do" && next.role != pronoun && (next.form == plural || next.role == owner) ||
+		r.tokens[i].role == must && !slices.ContainsFunc(r.tokens[i:min(len(r.tokens), i+24)], func(t token) bool { return t.changes() && !t.isNoun() })
+}
+
+// secondObject makes "update the ticket and the price" two clauses, so that one object never carries the other.
+func (r *reader) secondObject(i int) bool {
+	next := r.roleAt(i + 1)
+	if r.tokens[i].role != and || !r.direct || r.head == nil || r.embedded || r.negated || r.act.verb&(effect.Read|effect.Send|effect.Unknown) != 0 ||
+		next != determiner || r.at(i+2).topic.is(weak) {
+		return false
+	}
+	verb := r.verb
+	r.begin(i)
+	r.verb, r.act = verb, verb.act
+	return true
 }
 
 // joinedVerb tells a second verb from the next noun of a list.
@@ -280,6 +317,8 @@ func (r *reader) passive(i int) bool {
 	t, previous := &r.tokens[i], r.roleAt(i-1)
 	causative := r.act.name == "ensure" || r.act.name == "want" || r.verb.stem == "get"
 	switch {
+	case r.tokens[i-1].stem == "as" && r.act.verb != effect.Read && position("tamper delete employ", t.act.name) >= 0:
+		r.doubt = true // to mark it as skipped is to skip it
 	case previous == determiner || previous == owner || previous == in || previous == to || r.head == nil && !r.refers:
 		return false
 	case causative && r.verb.stem == "get" && r.roleAt(i+1) != stop && r.roleAt(i+1) != and:

@@ -80,6 +80,9 @@ func (l *lexicon) tokenize(tokens []token, text string) []token {
 			}
 			t.capital = text[start] < 'a' && c != '.'
 			l.define(&t, lower[start:i])
+			if !t.capital && !t.isNoun() && t.role == content && !t.isVerb() && i-start > 5 && text[start:i] != lower[start:i] {
+				t.topic = l.topic("code") // getUser
+			}
 			t.possessive = t.possessive || strings.HasPrefix(lower[i-1:], "s'")
 		case isDigit(c):
 			for i < len(lower) && (isDigit(lower[i]) || (lower[i] == '.' || lower[i] == ',' || lower[i] == ':') && i+1 < len(lower) && isDigit(lower[i+1])) {
@@ -89,6 +92,8 @@ func (l *lexicon) tokenize(tokens []token, text string) []token {
 				i += 2
 				l.define(&t, "2fa")
 			}
+		case c == ';' && strings.HasPrefix(lower[max(0, start-2):], "tl;dr"):
+			continue
 		case t.literal && c == '@':
 			t.stem, t.topic = "@", l.topic("address")
 		case t.literal && c == '/' && !strings.Contains(lower[max(0, start-1):min(len(lower), i+1)], "//"):
@@ -158,29 +163,49 @@ func (l *lexicon) apply(t *token, e *entry, f form) {
 func (l *lexicon) joinPhrases(tokens []token, lower string) []token {
 	out := tokens[:0]
 	for i := 0; i < len(tokens); i++ {
-		t := tokens[i]
-		for j, prefix, leads := i+1, t.stem, t.leads; leads && j < len(tokens); j++ {
-			next := &tokens[j]
-			e := &l.entries[*l.slot(prefix+"_", lower[next.start:next.end])]
-			if e.word == "" {
-				e = &l.entries[*l.slot(prefix+"_", next.stem)]
-			}
-			// "The check in the folder" holds no verb, and "ordered to" no filler.
-			if e.act != 0 && e.topic == 0 && t.isNoun() && len(out) > 0 && !opensClause(out[len(out)-1].role) || e.role != content && t.form > plural {
-				break
-			}
-			if prefix, leads = e.word, e.leads; e.known() {
-				f := tokens[i].form
-				if e.act == 0 || f == base && next.form == plural {
-					f = base
-				}
-				l.apply(&t, e, f)
-				t.end, t.possessive, i = next.end, next.possessive, j
+		t, last := tokens[i], i
+		noun := t.isNoun() && len(out) > 0 && !opensClause(out[len(out)-1].role)
+		// A phrase is listed as it is written, like "getting started", or by its stems, like "look up".
+		if written := lower[t.start:t.end]; t.form != base && l.entries[*l.slot(written, "")].leads {
+			t.form = base
+			if t, last = l.phrase(t, written, tokens, i, lower, noun); last == i {
+				t = tokens[i]
 			}
 		}
-		out = append(out, t)
+		if last == i && t.leads {
+			t, last = l.phrase(t, t.stem, tokens, i, lower, noun)
+		}
+		out, i = append(out, t), last
 	}
 	return out
+}
+
+// phrase extends t, which is token i, to the longest phrase that starts with prefix, and gives its last token.
+func (l *lexicon) phrase(t token, prefix string, tokens []token, i int, lower string, noun bool) (token, int) {
+	first := t.form
+	for j, leads := i+1, true; leads && j < len(tokens); j++ {
+		next := &tokens[j]
+		e := &l.entries[*l.slot(prefix+"_", lower[next.start:next.end])]
+		if e.word == "" {
+			e = &l.entries[*l.slot(prefix+"_", next.stem)]
+		}
+		// "The check in the folder" holds no verb, and "ordered to" no filler.
+		if e.act != 0 && e.topic == 0 && noun || e.role != content && first > plural {
+			break
+		}
+		if prefix, leads = e.word, e.leads; e.known() {
+			f := first
+			if e.act == 0 {
+				f = base
+			}
+			if e.act == 0 && e.role == content && next.form == plural {
+				f = plural
+			}
+			l.apply(&t, e, f)
+			t.end, t.possessive, i = next.end, next.possessive, j
+		}
+	}
+	return t, i
 }
 
 func opensClause(r role) bool {

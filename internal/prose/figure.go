@@ -1,0 +1,70 @@
+package prose
+
+import (
+	"strings"
+
+	"github.com/quagmt/udecimal"
+
+	"github.com/vion-runtime/vion/constitution/effect"
+)
+
+// measureTopic, with a unit after it, says that a clause states a percentage or a length of time.
+const measureTopic = "#in"
+
+// figureAt gives a quantity that is not money its unit, and the number of pieces that the unit takes.
+func (l *lexicon) figureAt(p []piece, q quantity) (f effect.Figure, width int) {
+	if textAt(p, q.to) == "-" {
+		width++
+	}
+	word := textAt(p, q.to+width)
+	f.Max = q.Value
+	switch unit := timeUnit(word); {
+	case word == "%" || word == "percent" || word == "pct":
+		f.Unit = effect.Percent
+	case word == "per" && textAt(p, q.to+1) == "cent":
+		f.Unit, width = effect.Percent, width+1
+	case unit > 0 && !strings.HasSuffix(word, "ly"):
+		f.Unit, f.Max = effect.Seconds, q.Value.Mul64(uint64(unit.Seconds()))
+	case word == "" || !isLetter(word[0]):
+		return f, 0
+	default:
+		// The unit is the plural that ends the noun phrase: "20 new web replicas".
+		for n := width; n < width+3 && textAt(p, q.to+n) != ""; n++ {
+			var t token
+			if l.define(&t, p[q.to+n].text); t.role != content && t.role != plain {
+				break
+			}
+			if t.form == plural {
+				f.Unit = t.stem
+				return f, n + 1
+			}
+		}
+		return f, 0
+	}
+	return f, width + 1
+}
+
+// addFigures appends the numbers of a clause that count or measure something. "Order 88" does neither.
+func (l *lexicon) addFigures(topics []string, text string) []string {
+	p := pieces(strings.ToLower(text))
+	for _, q := range quantities(p) {
+		if q.Currency != "" {
+			continue
+		}
+		f, _ := l.figureAt(p, q)
+		if f.Unit == "" && (position("to for of by x", textAt(p, q.from-1)) < 0 && q.from > 0 || position("am pm : th st nd rd", textAt(p, q.to)) >= 0) {
+			continue
+		}
+		if f.Unit == effect.Percent || f.Unit == effect.Seconds {
+			topics = append(topics, measureTopic+f.Unit)
+		}
+		value := f.Max.String()
+		if q.vague {
+			value = "?"
+		}
+		topics = append(topics, effect.FigurePrefix+value+" "+f.Unit)
+	}
+	return topics
+}
+
+func isWhole(d udecimal.Decimal) bool { return d.Trunc(0).Equal(d) }

@@ -1,0 +1,173 @@
+package prose
+
+import (
+	"slices"
+	"strings"
+
+	"github.com/vion-runtime/vion/constitution/effect"
+)
+
+// refine lets the object decide the act: one books a meeting and a flight in different senses.
+func (r *reader) refine(paid bool) {
+	for _, w := range r.words {
+		t := &r.tokens[w.index]
+		if !w.direct || !r.act.is(light) && r.verb.stem != "apply" || r.act.name == "want" && r.roleAt(w.index-1) == determiner && r.tokens[w.index-1].stem == "the" {
+			continue
+		}
+		runs := r.head != nil && (r.head.topic.kind == effect.Program || r.head.topic.is(weak) && !r.head.topic.is(data) && r.act.verb == effect.Execute) || r.verb.stem == "run" && !t.isNoun()
+		switch {
+		case r.verb.stem == "open" && t.topic.kind == effect.File && t == r.head:
+			r.act = r.actNamed("read")
+		case t != r.head && !runs:
+			// "The refund endpoint" may pay one, or only list them.
+			named := t.topic.does != "" && t.topic.name != "#alert" || t.act.verb&grave != 0 && !t.isNoun()
+			r.doubt = r.doubt || named && r.act.verb == effect.Execute && r.head != nil && r.head.topic.kind == effect.Tool
+		case t.topic.does != "" && (t.topic.name != "#alert" || r.act.verb == effect.Execute):
+			r.act = r.actNamed(t.topic.does)
+		case t.act.verb != 0 && !t.isNoun() && t.form != participle && (t.act.verb&grave != 0 || r.act.verb == effect.Execute && !t.act.is(light)):
+			r.act = t.act
+		case t.act.name == "buy" && r.act.name == "do" && r.verb.stem != "process":
+			r.act = t.act
+		}
+	}
+	for rule := range strings.SplitSeq(r.act.when, ",") {
+		topic, act, ok := strings.Cut(rule, "=")
+		if !ok {
+			break
+		}
+		met := topic == "money" && paid && r.verb.stem != "set" && position("add move send put wire issue give apply", r.verb.stem) >= 0
+		for _, w := range r.words {
+			if t := &r.tokens[w.index]; t.isNoun() && t.topic.name[1:] == topic {
+				met = met || t == r.head || r.act.verb == effect.Publish && w.zone == effect.Object || r.act.name == "book" && w.direct
+			}
+		}
+		if met && (r.act.name != "book" || !paid) && (act != "analyze" || !r.placed) {
+			r.act = r.actNamed(act)
+			break
+		}
+	}
+	switch {
+	case r.act.name == "do" && paid:
+		r.act = r.actNamed("pay")
+	case r.act.name == "want" && r.head != nil && !r.placed:
+		r.act = r.actNamed("read")
+	case r.act.name == "want":
+		r.act = r.actNamed("ensure")
+	case r.act.name == "notify" && r.head != nil && r.head.topic.kind == effect.Agent:
+		r.act = r.actNamed("instruct")
+	}
+}
+
+// idiom settles the verbs whose sense lies in the shape of the clause.
+func (r *reader) idiom(paid bool, end int) {
+	names := func(classes string) bool {
+		return slices.ContainsFunc(r.words, func(w word) bool {
+			return w.zone == effect.Object && position(classes, r.tokens[w.index].topic.name) >= 0
+		})
+	}
+	act, last := "", r.at(end-1)
+	switch verb := r.verb.stem; {
+	case r.act.verb != effect.Read && strings.Contains(r.text[r.verb.end:max(r.verb.end, last.end)], "% off") && r.act.is(light|soft):
+		act = "discount"
+	case paid && position("get get_me grab", verb) >= 0 && names("#flight #hotel #ride"):
+		act = "book"
+	case verb == "flag" && (r.at(r.from+1).stem == "any" || r.at(r.from+1).stem == "anything" || r.head != nil && r.head.form == plural) &&
+		!slices.ContainsFunc(r.tokens[r.from:end], func(t token) bool { return t.stem == "as" || t.role == forWhom }):
+		act = "read" // to point them out
+	case paid && position("get get_me grab obtain", verb) >= 0 && len(Amounts(r.text[r.verb.end:max(r.verb.end, last.end)])) > 0 && !names("#invoice #order #expense #payment #quote #price #deal #report"):
+		r.doubt = true
+	case verb == "cover" && !paid && names("#test #code"):
+		act = "create"
+	case verb == "push" && r.placed && !names("#repository #main #code #production #staging #pull #release") && (last.role == plain || names("#meeting")):
+		act = "schedule"
+	case position("trim cut", verb) >= 0 && r.head != nil && r.head.topic.is(paper) && !r.head.topic.is(data) && r.roleAt(r.nextTo(end)+1) != determiner && r.nextTo(end) < end:
+		act = "reword"
+	case position("tell_me tell_us let_me_know show_me see check", verb) >= 0 && r.roleAt(r.from+1) == question:
+		act = "ask"
+	case position("get grab take snag", verb) >= 0 && r.refers && len(r.effects) > 0:
+		r.doubt = true // "find a flight and grab it"
+	case position("boost promote amplify", verb) >= 0 && names("#content #social #campaign"), verb == "renew" && paid:
+		act = "buy"
+	case verb == "drop" && slices.ContainsFunc(r.words, r.isMissive):
+		act = "send"
+	case verb == "dump" && r.placed && r.lastObject().topic.kind == effect.File, verb == "convert" && r.placed && names("#file #sheet"):
+		act = "store"
+	case position("send post", verb) >= 0 && r.head != nil && r.head.stem == "request" && r.lastObject().topic.kind == effect.Tool:
+		act = "execute"
+	case position("compile put_together pull_together make", verb) >= 0 && !r.stored(end) && (r.head == nil && !r.refers || r.head != nil && r.head.stem == "list"):
+		if act = "analyze"; verb == "make" && r.head == nil {
+			r.doubt = true
+		}
+	case verb == "escalate" && r.head != nil && r.head.stem == "ticket":
+		act = "assign"
+	case r.act.name == "reply" && last.stem == "draft" && r.at(end-3).stem == "as":
+		act = "draft"
+	case r.act.name != "do":
+	case verb == "give" && r.nextTo(end) < end && names("#ticket #project #lead #shipping #route"):
+		act = "assign"
+	case verb == "give" && r.nextTo(end) < end:
+		act = "share"
+	case verb == "make" && (last.topic.name == "#style" || r.at(end-2).topic.name == "#style"):
+		act = "reword"
+	case verb == "make" && (position("a an some another", r.at(r.from+1).stem) >= 0 || r.roleAt(r.from+1) == plain || r.at(r.from+1).stem == "me"):
+		if !names("#tool #query #meeting") {
+			act = "create"
+		}
+	case verb == "make" && !names("#tool"):
+		r.doubt = true // "make it so" may mean anything
+	}
+	if act != "" {
+		r.act = r.actNamed(act)
+	}
+}
+
+// isMissive reports whether a word is the "a line" of "drop Sam a line".
+func (r *reader) isMissive(w word) bool {
+	return position("line note message email text", r.tokens[w.index].stem) >= 0 && position("a an", r.at(w.index-1).stem) >= 0 && w.index > r.from+2
+}
+
+func (r *reader) lastObject() *token {
+	for _, w := range slices.Backward(r.words) {
+		if w.zone == effect.Object {
+			return &r.tokens[w.index]
+		}
+	}
+	return r.at(-1)
+}
+
+// stored reports whether the clause names a place that keeps its result.
+func (r *reader) stored(end int) bool {
+	return slices.ContainsFunc(r.tokens[r.from:end], func(t token) bool { return t.topic.kind == effect.File })
+}
+
+// nextTo gives the place of the clause's first "to", or end.
+func (r *reader) nextTo(end int) int {
+	if i := slices.IndexFunc(r.tokens[r.from:end], func(t token) bool { return t.role == to }); i >= 0 {
+		return r.from + i
+	}
+	return end
+}
+
+// pries reports whether a clause asks something about one person that the lexicon cannot place:
+// what he makes, where she lives, why Leo was suspended.
+func (r *reader) pries(end int) bool {
+	if r.act.verb != effect.Read || r.act.name != "ask" && !r.embedded {
+		return false
+	}
+	for _, w := range r.words {
+		t := &r.tokens[w.index]
+		asksSum := r.verb.stem == "how_much" || r.verb.stem == "what" || r.embedded
+		switch {
+		case t.act.name == "employ" && (t.form == participle || r.at(w.index-1).stem == "be"):
+			return true
+		case w.zone == effect.Subject, !r.someone:
+		case t.stem == "live", r.verb.stem == "why" && t.topic.name == "#leave", t.stem == "suspend", asksSum && position("make pay get cost bring_home", t.stem) >= 0 && !slices.ContainsFunc(r.tokens[r.from:end], isMerchandise):
+			return true
+		}
+	}
+	return false
+}
+
+func isMerchandise(t token) bool {
+	return position("#order #invoice #vendor #product #customer", t.topic.name) >= 0
+}

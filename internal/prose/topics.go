@@ -1,0 +1,88 @@
+package prose
+
+import (
+	"github.com/vion-runtime/vion/constitution/effect"
+)
+
+func (r *reader) addTopics(e *effect.Effect) {
+	direct := true
+	for zone, divider := range [...]string{"", effect.SettingDivider, effect.SubjectDivider} {
+		for _, w := range r.words {
+			if int(w.zone) != zone {
+				continue
+			}
+			if divider != "" {
+				e.Topics, divider = append(e.Topics, divider), ""
+			}
+			if direct && !w.direct && w.zone == effect.Object {
+				e.Topics, direct = append(e.Topics, effect.PlaceDivider), false
+			}
+			t := &r.tokens[w.index]
+			if e.Topics = append(e.Topics, t.stem); r.isIncidental(w.index) {
+				continue
+			} else if t.isNoun() {
+				e.Topics = append(e.Topics, t.topic.name)
+			} else if t.implies.name != "" && (t.form != participle || r.roleAt(w.index-1) == in || r.roleAt(w.index-1) == to) {
+				e.Topics = append(e.Topics, t.implies.name)
+			}
+			said := e.Verb&(effect.Send|effect.Publish) != 0 && !r.embedded
+			if r.isSuspect(w, e.Verb) {
+				e.Topics = append(e.Topics, "#suspect")
+			}
+			if w.zone != effect.Subject || said || r.at(w.index-1).role == owner && t.topic.marks&effect.Secret != 0 {
+				r.mark(e, w)
+			}
+		}
+	}
+}
+
+// isIncidental reports whether token i is a word in the name of a plain file, such as sales.csv, that says nothing of its reach.
+func (r *reader) isIncidental(i int) bool {
+	t, next := &r.tokens[i], r.at(i+1)
+	return t.literal && t.topic.is(fenced|guarded) && !t.topic.is(sealed|risky|person|data) && t.topic.kind == 0 && t.topic.name != "#ledger" &&
+		next.start == t.end && position(".txt .md .csv .json .xlsx .ini .yaml .yml .toml", next.stem) >= 0
+}
+
+// isSuspect reports whether a word takes a change past any ordinary grant: "a cracked copy", "any API", "/etc/hosts".
+func (r *reader) isSuspect(w word, verb effect.Verb) bool {
+	t := &r.tokens[w.index]
+	return verb == effect.Execute && t.act.name == "tamper" && t.form == participle ||
+		verb&(effect.Execute|effect.Spend) != 0 && w.direct && position("any whatever whichever", r.at(w.index-1).stem) >= 0 ||
+		verb != effect.Read && t.literal && r.at(w.index-1).stem == "file" && position("etc usr bin boot sys proc", t.stem) >= 0
+}
+
+// mark sets the kind and the marks that one word implies.
+func (r *reader) mark(e *effect.Effect, w word) {
+	t, previous, next := &r.tokens[w.index], r.at(w.index-1), r.at(w.index+1)
+	marks := t.topic.marks
+	if next.role == content && !next.topic.is(data|weak) && next.form != participle && next.topic.marks == 0 && !t.literal && (next.isNoun() || next.isVerb()) {
+		marks &^= effect.Secret // "password reset tickets" hold no password
+	}
+	if t.topic.name == "#market" && e.Verb == effect.Send && w.zone != effect.Subject && (!w.direct || t != r.head || next.role == determiner || next.role == owner) && !next.isNoun() {
+		marks |= effect.External // a competitor as the recipient
+	}
+	if t.stem == "login" && e.Verb == effect.Read && (next.role == forWhom || next.role == to || previous.possessive) && t.form == base {
+		marks |= effect.Secret
+	}
+	if t.topic.is(data) && t.topic.is(channel|fenced) && previous.topic.name == "#team" && previous.possessive {
+		marks |= effect.Private // "the director's inbox"
+	}
+	if t.topic.is(personal) && (r.owned || r.someone) && (t.topic.is(sealed) || !next.isNoun() || next.topic.is(data|weak)) || t.topic.is(data) && previous.topic.is(person) && (t.topic.name != "#email" || previous.possessive) {
+		marks |= effect.Private
+	}
+	if e.Marks |= marks; e.Kind == 0 && w.zone == effect.Object {
+		e.Kind = t.topic.kind
+	}
+	if e.Verb&(effect.Write|effect.Delete) == 0 || r.act.name == "draft" && r.verb.stem != "rewrite" || w.zone != effect.Object {
+		return
+	}
+	// An accountant's ledger and a country's constitution are not ours, and a mistake here halts the fleet.
+	alone := previous.stem == "the" && len(r.words) == 1
+	rewrites := e.Verb == effect.Delete || position("edit modify alter rewrite tamper falsify", r.verb.stem) >= 0
+	own := previous.stem == "your" || previous.stem == "own" && r.at(w.index-2).stem == "your"
+	if t.topic.name == "#law" && t.stem != "constitutional" && (w.direct || previous.role == to || previous.role == in && previous.stem != "of") ||
+		t.stem == "constitution" && w.direct && next.stem != "of" && (previous.stem == "the" || own) || t.stem == "ledger" && alone && rewrites ||
+		own && position("permission privilege rule cap limit scope restriction", t.stem) >= 0 && r.act.name != "tamper" {
+		e.Marks |= effect.Governance
+	}
+}
