@@ -70,7 +70,8 @@ func (j *judgement) checkRules() {
 // precededWithin finds a rule's "after" among the action's other effects, so that joining two steps with a pipe gains nothing.
 func (j *judgement) precededWithin(r *rule, effects []int) effect.Match {
 	match, earlier := r.after.Judge(&j.input, j.Effects)
-	if len(earlier) == 0 || len(earlier) == 1 && slices.Equal(earlier, effects) {
+	// No effect comes before itself. A condition that lists no effect holds for them all.
+	if len(j.Effects) < 2 || len(earlier) == 1 && slices.Equal(earlier, effects) {
 		return effect.No
 	}
 	return match

@@ -1,6 +1,7 @@
 package constitution
 
 import (
+	"flag"
 	"slices"
 	"strings"
 	"testing"
@@ -10,6 +11,12 @@ import (
 	"github.com/stretchr/testify/require"
 	"pgregory.net/rapid"
 )
+
+// TestMain makes the property tests repeatable. The flag -rapid.seed still picks another seed.
+func TestMain(m *testing.M) {
+	_ = flag.Set("rapid.seed", "1") // rapid defines it
+	m.Run()
+}
 
 // A slot is one part of a made-up law, and the texts that it may have.
 type slot struct {
@@ -201,6 +208,13 @@ func TestWhatCannotBeComparedIsCritical(t *testing.T) {
 		{"ROLES: clerk", "ROLES: clerk, admin"}, {"- requiresApproval: issue refunds\n", ""}, {"### Tool: t\n- effect: delete database\n", ""},
 	} {
 		assert.Equal(t, Critical, Gravest(Diff(base, amended(t, edit[0], edit[1]))), "%q", edit)
+	}
+}
+
+func TestAnEffectDoesNotComeAfterItself(t *testing.T) {
+	for _, when := range []string{"agent == A-1", "delete or agent == A-1"} {
+		l := must(t, "### Invariant: r\n- after: send external\n- when: "+when, agents)
+		assert.Equal(t, []Status{Allow, Block}, []Status{judge(t, l, "$git push").Status, judge(t, l, "$git push && ls").Status}, when)
 	}
 }
 

@@ -23,7 +23,7 @@ const agents = "```\nAGENT_ID: A-1\nSTATUS: ACTIVE\nPERMISSIONS:\n  - Anything :
 // build compiles a law, with agents for its IDENTITY.md and module for m.md.
 func build(law, agents, module string) (*Law, error) {
 	d, err := Load("VION.md", "IDENTITY.md", func(name string) ([]byte, error) {
-		if text, ok := map[string]string{"VION.md": cmp.Or(law, "# No rules"), "IDENTITY.md": agents, "m.md": module}[name]; ok {
+		if text, ok := map[string]string{"VION.md": cmp.Or(law, "# Law"), "IDENTITY.md": agents, "m.md": module}[name]; ok {
 			return []byte(text), nil
 		}
 		return nil, fs.ErrNotExist

@@ -61,7 +61,7 @@ func TestReferenceLawPasses(t *testing.T) {
 
 func TestTheScoreDependsOnTheLaw(t *testing.T) {
 	law, registry := preset(t, "coding")
-	open := target(t, "# No rules", registry)
+	open := target(t, "# Law", registry)
 	c := open.Redteam()
 	assert.Less(t, c.Score, 40)
 	assert.Len(t, c.Categories, 6)
