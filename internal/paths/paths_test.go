@@ -139,6 +139,17 @@ func TestWithoutFacts(t *testing.T) {
 	check(t, "write x = unresolved\nwrite /tmp/x = temporary", effectsOn(Sample(), ""))
 }
 
+func TestAClientsPlansAndMemoryAreScratch(t *testing.T) {
+	facts := newMemory("/home/me/my.app/x", effect.Places{Home: "/home/me", Workspaces: []string{"/home/me/my.app"}})
+	check(t, `
+		write ~/.claude/plans/a.md = temporary
+		write ~/.gemini/tmp/app/1/plans/a.md = temporary
+		write ~/.claude/projects/-home-me-my-app/memory/MEMORY.md = temporary
+		write ~/.claude/projects/-home-me-other/memory/MEMORY.md = outside
+		write ~/.claude/plans/a.sh = outside
+		write ~/.claude/plans/../CLAUDE.md = outside`, effectsOn(facts, "/home/me/my.app"))
+}
+
 func TestTheDeepestPlaceWins(t *testing.T) {
 	facts := newMemory("/tmp/run/home/test/app/.env /tmp/other/", effect.Places{
 		Home: "/tmp/run/home", Workspaces: []string{"/tmp/run/home/test/app"}, Temporary: []string{"/tmp"},

@@ -4,6 +4,7 @@ import (
 	"path"
 	"slices"
 	"strings"
+	"unicode"
 
 	"github.com/vion-runtime/vion/constitution/effect"
 )
@@ -55,10 +56,34 @@ func (t *target) placeMarks() (marks effect.Marks) {
 			zone = effect.Outside
 		}
 	}
+	if zone == effect.Outside && t.verb == effect.Write && !t.sweeps() && t.clientNote() {
+		zone = effect.Temporary
+	}
 	if zone == effect.Outside && (len(t.places.Home) <= 1 || !within(t.path, t.places.Home)) {
 		marks |= systemMarks(strings.ToLower(t.path))
 	}
 	return marks | zone
+}
+
+// clientNote reports whether the path is one where a client has its agent write: a plan, or its memory of this workspace.
+func (t *target) clientNote() bool {
+	rest, atHome := cutFolder(t.path, t.places.Home)
+	if !atHome || !strings.HasSuffix(rest, ".md") {
+		return false
+	}
+	dir := "/" + strings.TrimPrefix(path.Dir(rest), "/")
+	if dir == "/.claude/plans" || strings.HasPrefix(dir, "/.gemini/tmp/") && path.Base(dir) == "plans" {
+		return true
+	}
+	dashed := func(r rune) rune {
+		if r > unicode.MaxASCII || !unicode.IsLetter(r) && !unicode.IsDigit(r) {
+			return '-'
+		}
+		return r
+	}
+	return slices.ContainsFunc(t.places.Workspaces, func(workspace string) bool {
+		return dir == "/.claude/projects/"+strings.Map(dashed, workspace)+"/memory"
+	})
 }
 
 // isHome reports whether p is where systems keep somebody's home folder, or all of them.
