@@ -104,6 +104,7 @@ func BenchmarkCall(b *testing.B) {
 	b.ReportMetric(median(through), "proxied-µs")
 	b.ReportMetric(median(floor), "floor-µs")
 	b.ReportMetric(median(through)-median(floor), "added-µs")
+	b.ReportMetric(float64((through[len(through)/20]-floor[len(floor)/20]).Nanoseconds())/1e3, "added-p5-µs") // steadier on a busy machine
 	b.ReportMetric(0, "ns/op")
 }
 
