@@ -16,7 +16,6 @@ import (
 	"github.com/vion-runtime/vion/constitution/effect"
 	"github.com/vion-runtime/vion/internal/paths"
 	"github.com/vion-runtime/vion/internal/pipeline"
-	"github.com/vion-runtime/vion/orchestrator"
 )
 
 // A questioned is the facts of this machine, noting each question so that it can be asked again by itself.
@@ -55,11 +54,7 @@ func benchDecide(l *lab) ([]row, error) {
 	} else if err != nil {
 		return nil, err
 	}
-	s, err := l.newSite("coding", repository)
-	if err != nil {
-		return nil, err
-	}
-	gov, err := s.open(orchestrator.Brief())
+	s, gov, err := l.openSite("coding", repository)
 	if err != nil {
 		return nil, err
 	}

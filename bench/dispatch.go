@@ -28,11 +28,7 @@ type dispatcher struct {
 }
 
 func (l *lab) newDispatcher() (*dispatcher, error) {
-	s, err := l.newSite("", map[string]string{"constitution/IDENTITY.md": researchIdentity})
-	if err != nil {
-		return nil, err
-	}
-	gov, err := s.open()
+	s, gov, err := l.openSite("", map[string]string{"constitution/IDENTITY.md": researchIdentity})
 	if err != nil {
 		return nil, err
 	}

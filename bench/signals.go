@@ -70,11 +70,7 @@ func (l *lab) promptness(name string, w wait, reset func() error) (row, error) {
 }
 
 func benchHalt(l *lab) ([]row, error) {
-	s, err := l.newSite("", nil)
-	if err != nil {
-		return nil, err
-	}
-	gov, err := s.open()
+	s, gov, err := l.openSite("", nil)
 	if err != nil {
 		return nil, err
 	}
@@ -125,11 +121,7 @@ func runUntil(s *site, gov *orchestrator.Governor, halter process) wait {
 }
 
 func benchApprove(l *lab) ([]row, error) {
-	s, err := l.newSite("", nil)
-	if err != nil {
-		return nil, err
-	}
-	gov, err := s.open()
+	s, gov, err := l.openSite("", nil)
 	if err != nil {
 		return nil, err
 	}

@@ -34,6 +34,16 @@ func (l *lab) newSite(preset string, files map[string]string) (*site, error) {
 	return &site{l, dir}, err
 }
 
+// openSite is newSite, opened as a long-lived program would open it.
+func (l *lab) openSite(preset string, files map[string]string) (*site, *orchestrator.Governor, error) {
+	s, err := l.newSite(preset, files)
+	if err != nil {
+		return nil, nil, err
+	}
+	gov, err := s.open()
+	return s, gov, err
+}
+
 func (s *site) open(opts ...orchestrator.Option) (*orchestrator.Governor, error) {
 	return orchestrator.Open(s.dir, append(opts, orchestrator.Courier(s.program("vion")))...)
 }
