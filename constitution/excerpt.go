@@ -49,7 +49,9 @@ func Excerpt(s Source) (string, error) {
 		if trial.enactSentence(found, true); len(trial.caps) > 0 {
 			text = trial.caps[0].text
 		}
-		fmt.Fprintf(&b, "- %s%d: %s\n", excerptItem, found.line, escape(clip(secrets.Redact(text), maxExcerpted)))
+		if text = strings.TrimSpace(clip(secrets.Redact(text), maxExcerpted)); len(words(text)) > 0 {
+			fmt.Fprintf(&b, "- %s%d: %s\n", excerptItem, found.line, escape(text))
+		}
 	}
 	return b.String(), nil
 }
