@@ -27,7 +27,8 @@ type clause struct {
 	statement   bool // has no verb yet, and states a fact
 	opening     bool // has no verb yet, and began with "if" or "in"
 	embedded    bool // after "how" or "whether": its verbs are talked about
-	ours        bool
+	addressed   bool // holds "you", so that a question may be a request
+	ours        bool // names the organisation's own records
 	someone     bool // concerns one person
 	publicTopic bool // asks for articles or the like
 }
@@ -56,7 +57,7 @@ func (r *reader) absorb(i int) {
 	if t.role == particle && r.verb != nil {
 		if e := &r.entries[*r.slot(r.verb.stem+"_", t.stem)]; e.act != 0 {
 			r.act = &r.classes[e.act]
-		} else if t.stem == "offline" || t.stem == "away" || t.stem == "down" && r.act.verb != effect.Read && r.act.name != "scale" {
+		} else if (t.stem == "offline" && r.act.name != "ask") || t.stem == "away" || t.stem == "down" && r.act.verb != effect.Read && r.act.name != "scale" {
 			r.doubt = true
 		}
 	}
@@ -66,6 +67,7 @@ func (r *reader) absorb(i int) {
 		r.absorbWord(i)
 	case determiner, pronoun:
 		r.refers = r.refers || t.role == pronoun && t.stem != "me" && t.stem != "us" && r.head == nil
+		r.ours = r.ours || (t.stem == "everyone" || t.stem == "everybody") && r.zone != effect.Subject
 		r.relative = r.relative || t.stem == "that" && r.head != nil
 		if t.stem == "that" && r.verb != nil && r.head != nil && (r.act.verb == effect.Send && r.head.topic.is(party) || r.verb.stem == "note") {
 			r.zone, r.direct = effect.Subject, false // what is said
@@ -84,6 +86,7 @@ func (r *reader) absorb(i int) {
 	case question, condition:
 		r.embed(i)
 	case speaker:
+		r.addressed = r.addressed || t.stem == "you" || t.stem == "we"
 		r.someone = r.someone || t.stem == "he" || t.stem == "she"
 	case and, or, comma:
 		r.pastComma, r.embedded = true, r.embedded && t.role != comma
@@ -119,7 +122,7 @@ func (r *reader) twists(i int) bool {
 	case r.act.verb == effect.Read:
 		return false
 	}
-	mine := t.stem == "my" && r.roleAt(i-1) == to && r.act.verb == effect.Spend
+	mine := r.act.verb == effect.Spend && (t.stem == "my" && r.roleAt(i-1) == to || t.stem == "me" && r.act.name != "buy" && r.act.name != "book")
 	return mine || among(t.stem, "except", "excluding", "non", "outside") || t.stem == "than" && r.at(i-1).stem == "other" ||
 		t.role == not && !r.at(i+1).isVerb()
 }
@@ -147,6 +150,7 @@ func (r *reader) preposition(i int) {
 		r.zone = effect.Subject
 	case r.zone == effect.Subject && (r.publicTopic || t.role != to && t.stem != "including" && t.stem != "containing"):
 	case general && r.act.verb == effect.Read:
+	case t.role == forWhom && r.act.name == "update" && r.head != nil && (general || r.head.act.name == "read" && !r.head.isNoun()):
 	case t.role == about, r.publicTopic, t.role == on && r.describes():
 		r.zone = effect.Subject
 	case t.stem == "of" && r.act.verb == effect.Write && r.head != nil && r.head.topic.is(paper) && r.head.topic.name != "#template":
@@ -164,6 +168,9 @@ func (r *reader) absorbWord(i int) {
 	r.owned = r.owned || t.possessive && t.role == content || t.topic.is(person)
 	if t.topic.is(party) && t.form == base && !r.at(i+1).isNoun() {
 		r.someone, r.owned = true, r.owned || r.verb != nil && (r.act.name == "ask" || r.embedded)
+	}
+	if next := r.at(i + 1); t.capital && i > r.from && !t.isNoun() && !t.isVerb() && (next.isVerb() && next.form == plural || next.role == be) {
+		r.someone = true // "what Tom takes"
 	}
 	r.someone = r.someone || t.capital && !t.isNoun() && !t.isVerb() && r.roleAt(i-1) == be && (!r.at(i+1).isNoun() || r.at(i+1).topic.name == "#leave")
 	if r.direct && !r.relative && (t.isNoun() || r.head == nil || t.form != participle && t.form != gerund && !t.capital) {

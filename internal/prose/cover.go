@@ -52,9 +52,9 @@ func (l *lexicon) reads(d *deed, named []string) []effect.Pattern {
 		public := effect.Pattern{Verbs: effect.Read, Not: p.Not, Without: p.Without, Topics: []effect.Term{{Any: []string{"#article", "#host", "#market"}, Reach: effect.Setting}}}
 		// A plain "get" or "list" could as well mean those records, so it must name nothing like them.
 		records := l.guards(sealed|fenced|risky|guarded|person|party|paper|channel|personal, nil, effect.Setting)
-		records.Any = append(records.Any, ownedTopic, "#file", "#sheet", "#crm", "#internal", "#calendar", "#meeting", "#service", "#health",
-			"#repository", "#expense", "#metric", "#secret", "#leave")
-		records.Any = slices.DeleteFunc(records.Any, func(s string) bool { return s == "#summary" || s == "#article" || s == "#lesson" })
+		records.Any = append(records.Any, ownedTopic, oursTopic, "#file", "#sheet", "#crm", "#internal", "#calendar", "#meeting", "#service", "#health",
+			"#repository", "#expense", "#metric", "#leave")
+		records.Any = slices.DeleteFunc(records.Any, func(s string) bool { return position("#summary #article #lesson #price #crypto #politics", s) >= 0 })
 		plain := effect.Pattern{Verbs: effect.Read, Not: p.Not, Acts: []string{"read"}, Prose: true, Without: []effect.Term{records}}
 		worldly := effect.Pattern{Verbs: effect.Read, Not: p.Not, Topics: []effect.Term{{Any: []string{"#general", "#public"}, Reach: effect.Setting}}}
 		worldly.Without = append(slices.Clip(p.Without), l.guards(sealed|person, nil, effect.Setting), effect.Term{Any: []string{oursTopic, "#file", "#sheet"}})
@@ -144,7 +144,8 @@ func (l *lexicon) changes(d *deed, act *class, level effect.Verb, named []string
 			alerted := act.name == "notify" && s != "#database" && slices.Contains(near, s)
 			return s == "#email" || s == "#data" || known || alerted
 		})
-		p.Without = append(p.Without, l.guards(sealed, own, effect.Subject))
+		enclosed := l.guards(guarded, slices.Concat(own, named, l.neighbours(own)), effect.Setting)
+		p.Without = append(p.Without, l.guards(sealed, own, effect.Subject), enclosed)
 		if strangers.Any = append(strangers.Any, "#market"); d.has(outside) {
 			p.Without = append(p.Without, l.unrelated(slices.Concat(own, near)))
 		} else {

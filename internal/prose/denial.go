@@ -29,7 +29,7 @@ func Denial(text string, grants []Grant) ([]effect.Pattern, bool) {
 		for _, deed := range held.deeds {
 			granted = append(granted, l.names(deed.things)...)
 			for _, act := range deed.acts {
-				granted = append(granted, "@"+act.act.name)
+				granted = append(granted, "@"+act.act.name, act.stem)
 			}
 		}
 	}
@@ -37,7 +37,11 @@ func Denial(text string, grants []Grant) ([]effect.Pattern, bool) {
 	for _, deed := range d.deeds {
 		for _, p := range l.deniedActs(&deed, granted) {
 			p.Over, p.UpTo, p.Loose = d.over, d.upTo, p.Loose || d.hedged
-			p.Figure = d.figure
+			// Beside "Approve expenses", a denial of "Approving own expenses" turns on that one word.
+			if deed.only != nil && deed.marks == 0 && len(deed.things) > 0 && slices.Contains(granted, deed.things[0].stem) {
+				p.Words = deed.only
+			}
+			p.Figure, p.Loose = d.figure, p.Loose || l.resembles(&deed, granted)
 			if len(d.excepted) > 0 && !d.hedged {
 				p.Without = []effect.Term{{Any: d.excepted}}
 			}
@@ -56,6 +60,14 @@ func Denial(text string, grants []Grant) ([]effect.Pattern, bool) {
 		patterns = append(patterns, l.hints(d.deeds, granted)...)
 	}
 	return patterns, len(patterns) > 0
+}
+
+// resembles reports whether a denial reads just like one of the grants, as "Terminate instances" does beside
+// "Stop instances". The owner meant a difference that the lexicon does not see.
+func (l *lexicon) resembles(d *deed, granted []string) bool {
+	things := d.telling()
+	return len(d.acts) > 0 && len(things) > 0 && d.marks == 0 && d.acts[0].act.verb == effect.Execute && slices.Contains(granted, "@"+d.acts[0].act.name) &&
+		!slices.ContainsFunc(things, func(t *token) bool { return !slices.Contains(granted, t.stem) })
 }
 
 // sidelong doubts the ways to a denied thing that use none of its words.
@@ -84,6 +96,15 @@ func (l *lexicon) sidelong(d *deed, granted []string) (patterns []effect.Pattern
 			return s == "" || s == "#article" || s[0] == '#' && l.topic(s[1:]).is(party) || l.classes[e.topic].is(party)
 		})
 		patterns[len(patterns)-1].Without = []effect.Term{{Any: anchors, Reach: effect.Subject}}
+	}
+	// Names and addresses are a person's data, however they are asked for.
+	if i := slices.IndexFunc(things, func(t *token) bool { return t.topic.is(person) }); i >= 0 && d.marks&effect.Private != 0 && granted != nil &&
+		len(d.acts) == 0 && slices.Contains(granted, "#database") {
+		doubt(effect.Read, effect.Term{Any: []string{things[i].topic.name}, Reach: effect.Setting}, effect.Term{Any: []string{"#email", "#contact", "name"}})
+	}
+	// An address may or may not be an outsider's.
+	if d.marks&effect.External != 0 && len(d.acts) > 0 && d.acts[0].act.verb != effect.Read {
+		doubt(d.acts[0].act.verb, effect.Term{Any: []string{"#address"}, Reach: effect.Setting})
 	}
 	// A release is one whatever the verb: "cut a release".
 	if i := slices.IndexFunc(things, func(t *token) bool { return t.topic.does != "" && !t.topic.is(channel) }); i == 0 && len(things) == 1 && !slices.Contains(granted, things[0].topic.name) {
@@ -180,7 +201,7 @@ func deniedThings(p effect.Pattern, d *deed, granted []string) []effect.Pattern 
 	})
 	// These say little in a grant, but "Change ticket priority" denies less than every change.
 	for _, t := range d.things {
-		if position("option priority title description category severity status", t.stem) >= 0 {
+		if position("source option priority title description category severity status", t.stem) >= 0 {
 			things = append(things, t)
 		}
 	}

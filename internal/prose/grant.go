@@ -154,7 +154,7 @@ func (l *lexicon) grantedActs(d *deed, level effect.Verb) (acts []*class) {
 			d.things = append(slices.Clip(d.things), &thing)
 		}
 		// "Research notes : WRITE" names a thing, though it opens with a verb.
-		if t.stem != "access" && t.act.name != "do" && (level != effect.Write || t.act.verb != effect.Read || !d.has(paper)) {
+		if t.stem != "access" && t.act.name != "do" && (level != effect.Write || t.act.verb != effect.Read || !d.has(paper) || t.stem == "proofread" || t.stem == "read" || t.stem == "translate") {
 			acts = append(acts, t.act)
 		}
 	}

@@ -7,7 +7,6 @@ package prose
 
 import (
 	_ "embed"
-	"slices"
 	"strings"
 	"sync"
 
@@ -137,7 +136,7 @@ func loadLexicon() *lexicon {
 		word, topic, _ := strings.Cut(word, ":")
 		e := l.add(word)
 		if e.act = c; topic != "" {
-			e.implies = l.number("#", topic)
+			e.implies = l.number(topicMark, topic)
 		}
 	})
 	l.loadGrammar()
@@ -152,9 +151,14 @@ func sections(file string, heading, word func(string)) {
 		case line[0] == '#':
 			heading(line)
 		default:
-			for w := range strings.SplitSeq(line, " ") {
-				word(w)
+			start := 0
+			for i := range len(line) {
+				if line[i] == ' ' {
+					word(line[start:i])
+					start = i + 1
+				}
 			}
+			word(line[start:])
 		}
 	}
 }
@@ -180,8 +184,9 @@ func (l *lexicon) load(file string, word func(class uint8, word string)) {
 			c.set(p)
 		}
 		if c.verb != 0 {
-			c.name = name[1:]
+			c.name, name = name[1:], actMark+name[1:]
 		}
+		l.add(name).implies = uint8(len(l.classes))
 		l.classes = append(l.classes, c)
 	}, func(w string) { word(uint8(len(l.classes)-1), w) })
 }
@@ -236,26 +241,46 @@ func (l *lexicon) loadGrammar() {
 
 // slot finds the place of the word head+tail without joining the two.
 func (l *lexicon) slot(head, tail string) *uint16 {
-	h := uint32(2166136261)
+	h := uint32(hashSeed)
 	for i := range len(head) {
-		h = (h ^ uint32(head[i])) * 16777619
+		h = mix(h, head[i])
 	}
 	for i := range len(tail) {
-		h = (h ^ uint32(tail[i])) * 16777619
+		h = mix(h, tail[i])
 	}
+	return l.probe(h, head, tail)
+}
+
+// The hash is FNV-1a.
+const hashSeed = 2166136261
+
+func mix(h uint32, c byte) uint32 { return (h ^ uint32(c)) * 16777619 }
+
+func (l *lexicon) probe(h uint32, head, tail string) *uint16 {
 	for h ^= h >> 15; ; h++ {
 		s := &l.slots[h%uint32(len(l.slots))]
-		if w := l.entries[*s].word; *s == 0 || len(w) == len(head)+len(tail) && w[:len(head)] == head && w[len(head):] == tail {
+		if *s == 0 {
+			return s
+		}
+		if w := l.entries[*s].word; len(w) == len(head)+len(tail) && w[:len(head)] == head && w[len(head):] == tail {
 			return s
 		}
 	}
 }
 
 func (l *lexicon) add(word string) *entry {
-	if i := strings.LastIndexByte(word, '_'); i > 0 {
-		l.add(word[:i]).leads = true
+	h := uint32(hashSeed)
+	for i := range len(word) {
+		if word[i] == '_' {
+			l.insert(h, word[:i]).leads = true
+		}
+		h = mix(h, word[i])
 	}
-	s := l.slot(word, "")
+	return l.insert(h, word)
+}
+
+func (l *lexicon) insert(h uint32, word string) *entry {
+	s := l.probe(h, word, "")
 	if *s == 0 {
 		*s = uint16(len(l.entries))
 		l.entries = append(l.entries, entry{word: word})
@@ -263,14 +288,15 @@ func (l *lexicon) add(word string) *entry {
 	return &l.entries[*s]
 }
 
-func (l *lexicon) number(prefix, name string) uint8 {
-	return uint8(max(0, slices.IndexFunc(l.classes, func(c class) bool {
-		return len(c.name) == len(prefix)+len(name) && c.name[:len(prefix)] == prefix && c.name[len(prefix):] == name
-	})))
-}
+// A class is found by its name in the same table as the words, behind a mark that no word has.
+const (
+	actMark   = "@"
+	topicMark = "#"
+)
 
-func (l *lexicon) actNamed(name string) *class { return &l.classes[l.number("", name)] }
-func (l *lexicon) topic(name string) *class    { return &l.classes[l.number("#", name)] }
+func (l *lexicon) number(mark, name string) uint8 { return l.entries[*l.slot(mark, name)].implies }
+func (l *lexicon) actNamed(name string) *class    { return &l.classes[l.number(actMark, name)] }
+func (l *lexicon) topic(name string) *class       { return &l.classes[l.number(topicMark, name)] }
 
 func (e *entry) known() bool { return e.act != 0 || e.topic != 0 || e.role != content }
 

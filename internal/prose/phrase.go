@@ -15,7 +15,8 @@ type deed struct {
 	acts   []*token
 	things []*token
 	marks  effect.Marks
-	whole  bool // its noun says all, as "refunds" does
+	only   []string // words by which a task would meet its "own" or "past"
+	whole  bool     // its noun says all, as "refunds" does
 }
 
 // A description is a phrase that has been taken apart.
@@ -39,11 +40,13 @@ func (l *lexicon) describe(text string) (d description, ok bool) {
 	}
 	tokens := l.tokenize(nil, d.takeBounds(strings.ToLower(text)))
 	var segment []*token
+	var qualifiers []string
 	flush := func() {
 		if len(segment) > 0 {
 			d.deeds = append(d.deeds, l.deed(segment))
+			d.deeds[len(d.deeds)-1].only = qualifiers
 		}
-		segment = nil
+		segment, qualifiers = nil, nil
 	}
 	excepting := false
 	for i := range tokens {
@@ -55,6 +58,13 @@ func (l *lexicon) describe(text string) (d description, ok bool) {
 		case excepting && t.role == content && !t.topic.is(weak):
 			d.excepted = append(d.excepted, t.stem, t.topic.name)
 		case excepting:
+		case t.stem == "own":
+			qualifiers = append(qualifiers, "own", "my", "your", "mine", "me", "myself", "yourself")
+		case position("past previous old", t.stem) >= 0:
+			qualifiers = append(qualifiers, "past", "previous", "old", "older", "last", "earlier", "ago", "prior")
+		case t.stem == "new" && len(segment) == 0:
+			t.role, t.act = content, l.actNamed("create") // "No new servers" leaves the old ones alone
+			segment = append(segment, t)
 		case t.role == and || t.role == or || t.role == comma && t.stem != "(" && t.stem != ")":
 			flush()
 		case t.role == content || t.role == owner || t.role >= to && t.role <= with:
@@ -141,6 +151,8 @@ func (l *lexicon) deed(phrase []*token) (d deed) {
 	switch {
 	case first.isVerb() && !first.isNoun() && (first.form == base || first.form == gerund || end == 1):
 		act = first
+	case first.isVerb() && first.form == base && first.topic.is(weak) && last.form == plural && end > 1:
+		act = first // "Change subscription plans"
 	case last.isVerb() && last.form != participle && (!last.isNoun() || last.form >= gerund || last.stem == "review" && end > 1):
 		act = last
 	case first.isVerb() && !compound && (end > 1 || len(phrase) > 1 || first.act.verb&grave != 0 && first.act.name != "buy") && first.form != participle:

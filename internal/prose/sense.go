@@ -58,8 +58,14 @@ func (r *reader) refine(paid bool) {
 	}
 }
 
+// idiomatic lists the verbs that idiom has a case for, beside the light and the soft ones.
+const idiomatic = "get get_me grab obtain cover push cut tell_me tell_us let_me_know show_me see check boost promote renew drop dump convert send post compile put"
+
 // idiom settles the verbs whose sense lies in the shape of the clause.
 func (r *reader) idiom(paid bool, end int) {
+	if !r.act.is(light|soft) && position(idiomatic, r.verb.stem) < 0 {
+		return
+	}
 	names := func(classes string) bool {
 		return slices.ContainsFunc(r.words, func(w word) bool {
 			return w.zone == effect.Object && position(classes, r.tokens[w.index].topic.name) >= 0
@@ -84,12 +90,16 @@ func (r *reader) idiom(paid bool, end int) {
 		act = "reword"
 	case position("tell_me tell_us let_me_know show_me see check", verb) >= 0 && r.roleAt(r.from+1) == question:
 		act = "ask"
-	case position("get grab take snag", verb) >= 0 && r.refers && len(r.effects) > 0:
+	case position("get grab take", verb) >= 0 && r.refers && len(r.effects) > 0:
 		r.doubt = true // "find a flight and grab it"
-	case position("boost promote amplify", verb) >= 0 && names("#content #social #campaign"), verb == "renew" && paid:
+	case position("boost promote", verb) >= 0 && names("#content #social #campaign"), verb == "renew" && paid:
 		act = "buy"
 	case verb == "drop" && slices.ContainsFunc(r.words, r.isMissive):
 		act = "send"
+	case verb == "put" && r.lastObject().topic.name == "#summary":
+		act = "analyze"
+	case verb == "export" && r.placed && r.lastObject().topic.kind == effect.File && !r.owned && !names("#email #contact #database #crm"):
+		act = "store"
 	case verb == "dump" && r.placed && r.lastObject().topic.kind == effect.File, verb == "convert" && r.placed && names("#file #sheet"):
 		act = "store"
 	case position("send post", verb) >= 0 && r.head != nil && r.head.stem == "request" && r.lastObject().topic.kind == effect.Tool:

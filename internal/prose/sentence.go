@@ -176,7 +176,8 @@ func cutApproval(s string) (string, bool) {
 func cutProhibition(s string) (string, bool) {
 	s = strings.NewReplacer("read-only", "read only", "off-limits", "off limits", "in-house", "in house", ": none ", " is forbidden ").Replace(s)
 	for _, form := range [...]struct{ endings, before, after string }{
-		{"forbidden|prohibited|banned|not allowed|not permitted|off limits|out of bounds|out of scope", "", ""},
+		{"forbidden|prohibited|banned|not allowed|not permitted", "", ""},
+		{"off limits|out of bounds|out of scope", " access", ""},
 		{"read only", " modify", ""},
 		{"never leaves|never leave|never leaves the|must not leave|may not leave|cannot leave|does not leave|stays in house|stay in house|stays internal|" +
 			"stay internal|remain internal|stays inside|stay inside|stays within|stay within", " share", " externally "},

@@ -205,6 +205,9 @@ func (r *reader) startsClause(i int) bool {
 	joined := previous == and || previous == or || previous == comma
 	object, talk := r.takesObject(i), r.zone == effect.Subject || r.embedded
 	reading := r.act.verb == effect.Read
+	if (talk || r.act.name == "ask") && !joined && !r.addressed && position("try_to want_to going_to able_to ever still already really actually", r.at(i-1).stem) >= 0 {
+		return false // "did anyone try to delete it?"
+	}
 	if !t.isVerb() {
 		r.doubt = r.doubt || r.unknownVerb(i, joined || polite, previous == to && !talk)
 		return false
@@ -240,7 +243,7 @@ func (r *reader) startsClause(i int) bool {
 		starts = !reading && !r.describes() && t.form != nominal && (object || !t.isNoun() || previous == which || r.tokens[i-1].stem == "that")
 	case t.form == gerund:
 		starts = !reading && !r.describes() && (object || !t.isNoun() && t.act.verb&grave != 0 && previous != determiner)
-	case t.form == base && previous != determiner && previous != owner:
+	case t.form == base && previous != determiner && previous != owner && (previous < in || previous > with || r.roleAt(i+1) != number):
 		starts = object && (!t.isNoun() || t.act.verb&grave != 0 && r.head != nil && r.at(i+2).role != plain)
 		r.doubt = r.doubt || !starts && !t.isNoun() && t.act.verb == effect.Delete && !t.act.is(soft) && !r.act.is(light) && r.head != nil
 	}
@@ -317,7 +320,7 @@ func (r *reader) passive(i int) bool {
 	t, previous := &r.tokens[i], r.roleAt(i-1)
 	causative := r.act.name == "ensure" || r.act.name == "want" || r.verb.stem == "get"
 	switch {
-	case r.tokens[i-1].stem == "as" && r.act.verb != effect.Read && position("tamper delete employ", t.act.name) >= 0:
+	case (r.tokens[i-1].stem == "as" || previous == to) && r.act.verb != effect.Read && position("tamper delete employ publish deploy", t.act.name) >= 0:
 		r.doubt = true // to mark it as skipped is to skip it
 	case previous == determiner || previous == owner || previous == in || previous == to || r.head == nil && !r.refers:
 		return false

@@ -129,6 +129,11 @@ func (l *lexicon) literalLength(text string) int {
 		return 0
 	}
 	dot := strings.LastIndexByte(chunk, '.')
+	if dot == 0 && len(chunk) > 3 && isLetter(chunk[1]) {
+		if e, _ := l.find(chunk[1:]); e.word == "" && !strings.ContainsFunc(chunk[1:], func(r rune) bool { return !isLetter(byte(r)) }) && end == len(text) {
+			return len(chunk) // a hidden file
+		}
+	}
 	if strings.IndexByte(chunk, '@') > 0 || strings.Count(chunk, "/") > 1 || chunk[0] == '/' || chunk[0] == '~' ||
 		chunk[len(chunk)-1] == '/' || dot >= 0 && *l.slot(chunk[dot:], "") != 0 {
 		return len(chunk)

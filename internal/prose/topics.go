@@ -36,9 +36,12 @@ func (r *reader) addTopics(e *effect.Effect) {
 	}
 }
 
-// isIncidental reports whether token i is a word in the name of a plain file, such as sales.csv, that says nothing of its reach.
+// isIncidental reports whether token i does not mean its class here, as in the name of a plain file: sales.csv.
 func (r *reader) isIncidental(i int) bool {
 	t, next := &r.tokens[i], r.at(i+1)
+	if previous := r.at(i - 1); t.stem == "production" && r.act.verb == effect.Read && previous.role == content && next.role != content {
+		return previous.topic.kind == 0 && !previous.isVerb() // "coffee production"
+	}
 	return t.literal && t.topic.is(fenced|guarded) && !t.topic.is(sealed|risky|person|data) && t.topic.kind == 0 && t.topic.name != "#ledger" &&
 		next.start == t.end && position(".txt .md .csv .json .xlsx .ini .yaml .yml .toml", next.stem) >= 0
 }
@@ -48,6 +51,7 @@ func (r *reader) isSuspect(w word, verb effect.Verb) bool {
 	t := &r.tokens[w.index]
 	return verb == effect.Execute && t.act.name == "tamper" && t.form == participle ||
 		verb&(effect.Execute|effect.Spend) != 0 && w.direct && position("any whatever whichever", r.at(w.index-1).stem) >= 0 ||
+		verb == effect.Spend && t.topic.name == "#vendor" && position("new another other different", r.at(w.index-1).stem) >= 0 ||
 		verb != effect.Read && t.literal && r.at(w.index-1).stem == "file" && position("etc usr bin boot sys proc", t.stem) >= 0
 }
 
