@@ -12,8 +12,6 @@ import (
 	"github.com/vion-runtime/vion/internal/deployment"
 	"github.com/vion-runtime/vion/internal/entry"
 	"github.com/vion-runtime/vion/internal/secrets"
-	"github.com/vion-runtime/vion/internal/state"
-	"github.com/vion-runtime/vion/ledger"
 )
 
 // ErrCritical is wrapped where an amendment weakens the law and the owner has not confirmed that.
@@ -28,6 +26,12 @@ type Amendment struct {
 	Changes []constitution.Change
 	// Notes list what it says that cannot be enforced.
 	Notes []constitution.Note
+	// NewNotes are those of them that the law in force does not have.
+	NewNotes []constitution.Note
+	// Displaces lists the files with edits in place that ratifying a proposal would set aside.
+	Displaces []string
+	// Replaced is set by [Owner.Propose] and [Owner.Rollback] where another proposal was pending.
+	Replaced bool
 
 	// base is the hash of the law that Changes were taken against.
 	base    string
@@ -59,7 +63,13 @@ func newAmendment(in *inForce, docs constitution.Documents, sources map[string]s
 	if err != nil {
 		return nil, err
 	}
-	return &Amendment{Law: law, Notes: notes, Changes: constitution.Diff(in.law, law), base: in.text.Hash, sources: sources}, nil
+	known := map[string]bool{}
+	before, _ := in.law.Review() // with none, every note is new
+	for _, note := range before {
+		known[note.Text] = true
+	}
+	fresh := slices.DeleteFunc(slices.Clone(notes), func(note constitution.Note) bool { return known[note.Text] })
+	return &Amendment{Law: law, Notes: notes, NewNotes: fresh, Changes: constitution.Diff(in.law, law), base: in.text.Hash, sources: sources}, nil
 }
 
 // Pending returns the amendment that was proposed, or else the files where they
@@ -73,13 +83,13 @@ func (g *Governor) Pending(ctx context.Context) (*Amendment, error) {
 	if proposal != nil {
 		a, err := newAmendment(in, proposal.Documents, proposal.Sources)
 		if a != nil {
-			a.Proposed = true
+			a.Proposed, a.Displaces = true, in.copy.Differing()
 		}
 		return a, err
 	}
 	docs, err := constitution.Load(in.settings.ConstitutionPath, in.settings.IdentityPath, g.deployment.ReadFile)
 	if err != nil {
-		return nil, err
+		return nil, fmt.Errorf("%w\nTo set the documents back to the ratified text, run: vion world restore", err)
 	}
 	if old := in.text.Documents; docs.Constitution == old.Constitution && docs.Identity == old.Identity && slices.Equal(docs.Modules, old.Modules) {
 		return nil, nil
@@ -145,11 +155,12 @@ func (o Owner) propose(ctx context.Context, in *inForce, docs constitution.Docum
 	if err != nil {
 		return nil, err
 	}
-	a.Proposed = true
+	a.Proposed, a.Displaces = true, in.copy.Differing()
 	return a, o.act(ctx, "propose", func(b *batch) error {
 		if b.text.Hash != a.base {
 			return errLawMoved
 		}
+		a.Replaced = b.state.Proposal != nil
 		text := &entry.Text{Hash: a.Law.Hash(), Documents: docs, Sources: sources}
 		return o.enact(b, entry.KindProposal, entry.Record{Changes: &entry.Changes{Propose: text}, Outcome: "pending", Reason: reason})
 	})
@@ -174,7 +185,7 @@ func (o Owner) Ratify(ctx context.Context, a *Amendment, confirm bool) (version 
 		}
 		version, o.g.checked = b.version+1, false
 		changes := ratification(a.Law, version, a.sources)
-		changes.Alert = b.alerts()
+		changes.Alert, changes.Stop = b.alerts(), outOfService(b.law, a.Law)
 		return o.enact(b, entry.KindLaw, entry.Record{Changes: changes, Outcome: a.Severity().String(), Reason: summarize(version, a.Changes)})
 	})
 	return version, kept, err
@@ -188,6 +199,17 @@ func ratification(law *constitution.Law, version int, sources map[string]string)
 		}
 	}
 	return c
+}
+
+// outOfService lists the agents that could act under the old law and cannot under the new.
+func outOfService(old, now *constitution.Law) (ids []string) {
+	for _, agent := range old.Registry().Agents() {
+		next := now.Registry().Lookup(agent.ID)
+		if agent.Status == identity.Active && (next == nil || next.Status != identity.Active || next.ID != agent.ID) {
+			ids = append(ids, agent.ID)
+		}
+	}
+	return ids
 }
 
 func summarize(version int, changes []constitution.Change) string {
@@ -234,78 +256,4 @@ func (o Owner) restore(b *batch) ([]string, error) {
 	}
 	o.g.checked = false
 	return kept, o.enact(b, entry.KindRestore, entry.Record{Reason: strings.Join(drift, " and ") + " set back to the ratified text."})
-}
-
-// A Version is one ratified text of the law.
-type Version struct {
-	Number int       `json:"version"`
-	Hash   string    `json:"hash"`
-	Time   time.Time `json:"time"`
-	Seq    uint64    `json:"seq"`
-	// Summary says what it changed.
-	Summary   string                 `json:"summary"`
-	Documents constitution.Documents `json:"-"`
-
-	sources map[string]string
-}
-
-// History lists the ratified texts, oldest first.
-func (g *Governor) History(ctx context.Context) ([]Version, error) {
-	var index []state.Version
-	if err := g.view(ctx, func(*inForce, time.Time) { index = slices.Clone(g.state.Versions) }); err != nil {
-		return nil, err
-	}
-	versions := make([]Version, len(index))
-	for i, v := range index {
-		var err error
-		if versions[i], err = g.version(v); err != nil {
-			return nil, g.watchForDamage(ctx, err)
-		}
-	}
-	return versions, nil
-}
-
-func (g *Governor) version(v state.Version) (Version, error) {
-	_, r, err := g.find(v.Seq)
-	if err != nil {
-		return Version{}, err
-	}
-	if r.Changes == nil || r.Changes.Law == nil || hashOf(r.Changes.Law.Documents) != v.Hash {
-		return Version{}, &ledger.DamageError{Seq: v.Seq, Cause: "it no longer holds the law that was ratified"}
-	}
-	text := r.Changes.Law
-	return Version{Number: v.Number, Hash: v.Hash, Time: v.Time, Seq: v.Seq, Summary: r.Reason, Documents: text.Documents, sources: text.Sources}, nil
-}
-
-// hashOf is empty for documents that do not compile.
-func hashOf(docs constitution.Documents) string {
-	law, err := constitution.Compile(docs)
-	if err != nil {
-		return ""
-	}
-	return law.Hash()
-}
-
-// Rollback makes an earlier version the pending amendment.
-func (o Owner) Rollback(ctx context.Context, number int) (*Amendment, error) {
-	var in *inForce
-	var found state.Version
-	err := o.act(ctx, "rollback", func(b *batch) error {
-		i := slices.IndexFunc(b.state.Versions, func(v state.Version) bool { return v.Number == number })
-		if i < 0 {
-			return declined("there is no version %d; to list them, run: vion world history", number)
-		}
-		if in, found = b.inForce, b.state.Versions[i]; found.Hash == b.text.Hash {
-			return declined("version %d is the text in force", number)
-		}
-		return nil
-	})
-	if err != nil {
-		return nil, err
-	}
-	v, err := o.g.version(found)
-	if err != nil {
-		return nil, o.g.watchForDamage(ctx, err)
-	}
-	return o.propose(ctx, in, v.Documents, v.sources, fmt.Sprintf("A rollback to version %d.", number))
 }

@@ -90,6 +90,8 @@ func (o Owner) answer(ctx context.Context, id string, answer Answer, takeBack bo
 	return o.act(ctx, "answer", func(b *batch) error {
 		a := b.state.Approval(strings.ToLower(id), b.Now())
 		switch {
+		case answer < No || answer > Always:
+			return declined("an answer is No, Yes or Always")
 		case a == nil:
 			return declined("no approval with that id waits: it expired, was used or withdrawn, or a HALT voided it")
 		case a.Answered && (!takeBack || !a.Yes):

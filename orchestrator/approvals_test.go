@@ -170,3 +170,12 @@ func TestAChangedToolDefinitionPauses(t *testing.T) {
 	c.Definition = []byte("one")
 	f.is(f.call(c), "PAUSE tool-changed")
 }
+
+func TestAlwaysOnADryRunGrantsNothingLive(t *testing.T) {
+	f := deploy(t, registry)
+	c := Command{Token: ownerToken, Agent: reader, Task: "frobnicate the widgets"}
+	require.NoError(t, f.owner.Answer(ctx, f.send(c).ApprovalID, Always))
+	f.is(f.send(c).Verdict, "ALLOW")
+	c.Live = true
+	f.is(f.send(c).Verdict, "PAUSE")
+}

@@ -36,6 +36,7 @@ func (g *Governor) view(ctx context.Context, fn func(in *inForce, now time.Time)
 	var inner error
 	err := g.ledger.View(ctx, func(head ledger.Head) {
 		var in *inForce
+		g.envNow = g.env.Now()
 		if in, inner = g.current(); inner != nil {
 			return
 		}
@@ -56,7 +57,7 @@ func (g *Governor) ledgerTime(head ledger.Head) time.Time {
 
 // beforeBatch records what happened outside the ledger: a HALT marker, and runs whose process died.
 func (g *Governor) beforeBatch(lb *ledger.Batch) error {
-	g.checked = false
+	g.checked, g.envNow = false, g.env.Now()
 	if g.state.Settings == nil {
 		return nil
 	}

@@ -3,6 +3,7 @@ package orchestrator
 import (
 	"crypto/sha256"
 	"encoding/hex"
+	"fmt"
 	"reflect"
 	"slices"
 	"time"
@@ -90,7 +91,7 @@ func (b *batch) rememberID(r *request, status constitution.Status) {
 		return
 	}
 	if status == constitution.Block && r.verdict.Condition == 0 {
-		status = constitution.Pause // nothing ran and nothing was counted, so a retry starts afresh
+		return // nothing ran and nothing was counted, so a corrected command may have the id
 	}
 	if r.verdict.Prompt {
 		status = prompted
@@ -102,7 +103,7 @@ func (b *batch) rememberID(r *request, status constitution.Status) {
 // id is joined to its action, so that reusing one carries nothing over to another.
 func (r *request) idKey() string {
 	if r.Task {
-		return "\x00" + r.call.ID
+		return fmt.Sprint("\x00", r.DryRun, "\x00", r.call.ID) // a dry run does not use up the id of the real one
 	}
 	if r.call.Twin != "" {
 		return r.call.Agent + "\x00" + r.call.Session + "\x01" + r.call.Twin

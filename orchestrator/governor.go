@@ -17,8 +17,6 @@ import (
 	"errors"
 	"fmt"
 	"os"
-	"os/exec"
-	"slices"
 	"strconv"
 	"strings"
 	"sync"
@@ -26,10 +24,7 @@ import (
 	"time"
 
 	"github.com/vion-runtime/vion/constitution"
-	"github.com/vion-runtime/vion/constitution/effect"
 	"github.com/vion-runtime/vion/internal/deployment"
-	"github.com/vion-runtime/vion/internal/entry"
-	"github.com/vion-runtime/vion/internal/paths"
 	"github.com/vion-runtime/vion/internal/pipeline"
 	"github.com/vion-runtime/vion/internal/state"
 	"github.com/vion-runtime/vion/ledger"
@@ -42,9 +37,7 @@ var ErrNoDeployment = deployment.ErrNone
 type Governor struct {
 	deployment *deployment.Deployment
 	options
-	env      deployment.Env
-	envErr   error
-	botToken string
+	env      *deployment.EnvFile
 	key      *ledger.Key
 	digester *digester
 	// within is the run that started this process, if one did.
@@ -55,7 +48,8 @@ type Governor struct {
 
 	// These are touched only inside the ledger's Do and View, which take turns.
 	state    state.State
-	checked  bool // whether this batch has compared the documents
+	envNow   *deployment.EnvState // .env as this batch found it
+	checked  bool                 // whether this batch has compared the documents
 	warnings []pipeline.Warning
 	reaped   time.Time
 	scratch  []byte
@@ -130,12 +124,7 @@ func newGovernor(d *deployment.Deployment, opts []Option) (*Governor, error) {
 	}
 	g.digester = newDigester(digestKey)
 	g.key, _ = d.Key() // without it decisions go on, and Status says what to do
-	if d.Copy.ReadsEnv {
-		g.env, g.envErr = d.ReadEnv() // reported on use, so that it cannot stand in the way of a HALT
-	}
-	if d.Copy.Telegram != nil {
-		g.botToken = d.BotToken(g.env)
-	}
+	g.env = d.EnvFile()
 	if seq, ours := strings.CutPrefix(os.Getenv(deployment.RunVar), d.ID+":"); ours {
 		g.within, _ = strconv.ParseUint(seq, 10, 64)
 	}
@@ -183,93 +172,13 @@ func (g *Governor) Token() string {
 	if g.within != 0 {
 		return ""
 	}
-	return g.env.Get(deployment.TokenVar)
+	return g.env.Now().Get(deployment.TokenVar)
 }
 
 // Law is the law in force.
 func (g *Governor) Law(ctx context.Context) (law *constitution.Law, err error) {
 	err = g.view(ctx, func(in *inForce, _ time.Time) { law = in.law })
 	return law, err
-}
-
-// inForce is the law and the settings, ready for use. It is replaced whole, so it can be read with no lock.
-type inForce struct {
-	text     *entry.Text
-	recorded *entry.Settings
-
-	law     *constitution.Law
-	hash    string // as decisions name it
-	version int
-	copy    *deployment.WorkingCopy
-	// settings are the recorded ones, as tightened by this process's environment.
-	settings entry.Settings
-	facts    effect.Facts
-	// secrets are the values that this process knows to be secret.
-	secrets    []string
-	invariants func() int
-}
-
-// current brings inForce up to the state. It is called inside Do or View.
-func (g *Governor) current() (*inForce, error) {
-	old, s := g.inForce.Load(), &g.state
-	if old != nil && old.text == s.Law && old.recorded == s.Settings {
-		return old, nil
-	}
-	if s.Law == nil || s.Settings == nil {
-		return nil, &ledger.DamageError{Seq: 2, Cause: "the ledger holds no ratified law"}
-	}
-	if g.envErr != nil {
-		return nil, g.envErr
-	}
-	settings, err := deployment.Tighten(*s.Settings, g.env)
-	if err != nil {
-		return nil, err
-	}
-	in := &inForce{text: s.Law, recorded: s.Settings, version: s.Law.Number, settings: settings}
-	if old != nil && old.text.Hash == s.Law.Hash {
-		in.law = old.law
-	} else if in.law, err = constitution.Compile(s.Law.Documents); err != nil {
-		return nil, fmt.Errorf("the ratified law does not compile: %w", err)
-	}
-	in.hash = entry.ShortHash(s.Law.Hash)
-	in.copy = g.deployment.WorkingCopy(s.Law.Documents)
-	in.facts = paths.Local(g.deployment.Root, g.places(in))
-	in.secrets = g.knownSecrets()
-	in.invariants = sync.OnceValue(func() int {
-		return len(slices.DeleteFunc(slices.Clone(in.law.Rules()), func(r constitution.RuleInfo) bool { return r.Layer != constitution.LayerInvariants }))
-	})
-	g.inForce.Store(in)
-	return in, nil
-}
-
-// minSecret keeps a wrong token such as "x" from being redacted wherever that letter stands.
-const minSecret = 8
-
-func (g *Governor) knownSecrets() []string {
-	return slices.DeleteFunc([]string{g.env.Get(deployment.TokenVar), g.botToken}, func(s string) bool { return len(s) < minSecret })
-}
-
-func (g *Governor) places(in *inForce) effect.Places {
-	d := g.deployment
-	places := effect.Places{State: []string{d.Own()}, Keys: []string{d.Home(), d.Own("digest.key")}}
-	if !strings.HasPrefix(d.Ledger, deployment.Folder+"/") {
-		places.State = append(places.State, g.LedgerPath())
-	}
-	if in.settings.ReadsEnv {
-		places.Keys = append(places.Keys, d.EnvPath())
-	}
-	for _, file := range deployment.Files(in.text.Documents) {
-		places.Law = append(places.Law, d.Path(file.Path))
-	}
-	return places
-}
-
-func (g *Governor) courierPath() string {
-	if g.courier != "" {
-		return g.courier
-	}
-	path, _ := exec.LookPath("vion") // empty where there is none
-	return path
 }
 
 // InRun reports whether a dispatch of this deployment started this process, which is then an agent and never the owner.

@@ -7,6 +7,7 @@ import (
 	"io/fs"
 	"os"
 	"path/filepath"
+	"strings"
 
 	"github.com/vion-runtime/vion/constitution"
 	"github.com/vion-runtime/vion/identity"
@@ -81,21 +82,52 @@ func Init(dir string, o InitOptions) (*Founding, error) {
 	if settings.Telegram == nil && env.Get(deployment.BotTokenVar) != "" {
 		f.Warnings = append(f.Warnings, deployment.ChatVar+" is not set, so no alert is sent. To find it, run: vion telegram setup")
 	}
-	if err := saveBotToken(d, settings, env, ""); err != nil {
+	if len(f.Agents) == 0 {
+		f.Warnings = append(f.Warnings, settings.IdentityPath+" registers no agent, so nothing can act. Add one with: vion amend identity")
+	}
+	// Of two inits at once, only the one that makes this folder goes on.
+	if err := durable.Mkdir(d.Own(), 0o700); errors.Is(err, fs.ErrExist) {
+		return nil, errExists(d)
+	} else if err != nil {
 		return nil, err
 	}
+	err = saveBotToken(d, settings, env, "")
 	for path, text := range missing {
-		if err := deployment.WriteDocument(d.Path(path), text); err != nil {
-			return nil, err
+		if err == nil {
+			err = deployment.WriteDocument(d.Path(path), text)
 		}
 	}
-	if err := found(d, settings, law); err != nil {
+	if err == nil {
+		err = found(d, settings, law)
+	}
+	if err != nil {
 		return nil, errors.Join(err, os.RemoveAll(d.Own())) // no ledger came of it, so init can be run again
 	}
 	if !given {
 		f.Token = keepToken(d, settings, token)
 	}
+	f.hideSecrets(d, env)
 	return f, nil
+}
+
+// hideSecrets keeps a .env that came with a token, and a ledger that lies outside vion's folder, out of git.
+func (f *Founding) hideSecrets(d *deployment.Deployment, env deployment.Env) {
+	var files []string
+	if env[deployment.TokenVar] != "" || env[deployment.BotTokenVar] != "" {
+		files = append(files, d.Relative(d.EnvPath()))
+	}
+	if filepath.IsLocal(d.Ledger) && !strings.HasPrefix(d.Ledger, deployment.Folder+"/") {
+		files = append(files, d.Ledger)
+	}
+	for _, file := range files {
+		if err := d.Hide(file); err != nil {
+			f.Warnings = append(f.Warnings, fmt.Sprintf("%s should be private, but %v. If it was ever committed, run: vion token rotate", file, err))
+		}
+	}
+}
+
+func errExists(d *deployment.Deployment) error {
+	return fmt.Errorf(`%s is a deployment already, and init never starts one afresh; "vion world approve" ratifies edits, and "vion recover" mends damage`, d.Root)
 }
 
 func blankDeployment(dir string, o InitOptions) (d *deployment.Deployment, env deployment.Env, err error) {
@@ -107,7 +139,7 @@ func blankDeployment(dir string, o InitOptions) (d *deployment.Deployment, env d
 		return nil, nil, err
 	}
 	if _, err := os.Lstat(d.Own()); !errors.Is(err, fs.ErrNotExist) {
-		return nil, nil, fmt.Errorf(`%s is a deployment already, and init never starts one afresh; "vion world approve" ratifies edits, and "vion recover" mends damage`, d.Root)
+		return nil, nil, errExists(d)
 	}
 	if o.Preset == "" {
 		env, err = d.ReadEnv()
@@ -154,7 +186,7 @@ func found(d *deployment.Deployment, settings entry.Settings, law *constitution.
 	if err != nil {
 		return err
 	}
-	if err := errors.Join(durable.MkdirAll(d.Own(), 0o700), durable.MkdirAll(filepath.Dir(d.Path(d.Ledger)), 0o700)); err != nil {
+	if err := durable.MkdirAll(filepath.Dir(d.Path(d.Ledger)), 0o700); err != nil {
 		return err
 	}
 	if err := errors.Join(durable.WriteFile(d.Own(".gitignore"), []byte("*\n"), 0o644), d.SaveKey(key), d.Save(settings)); err != nil {

@@ -1,6 +1,7 @@
 package orchestrator
 
 import (
+	"cmp"
 	"context"
 	"errors"
 	"fmt"
@@ -8,6 +9,7 @@ import (
 	"time"
 
 	"github.com/vion-runtime/vion/halt"
+	"github.com/vion-runtime/vion/internal/deployment"
 	"github.com/vion-runtime/vion/internal/entry"
 	"github.com/vion-runtime/vion/internal/pipeline"
 	"github.com/vion-runtime/vion/internal/secrets"
@@ -24,10 +26,7 @@ const (
 // the ledger is full, locked or damaged: the owner is then alerted directly, and
 // the HALT is recorded as soon as the ledger can take it.
 func (g *Governor) Halt(ctx context.Context, reason string) error {
-	if reason = strings.TrimSpace(reason); reason == "" {
-		reason = "The owner halted it."
-	}
-	cause := halt.Cause{Reason: entry.Clip(secrets.Redact(reason, g.knownSecrets()...), maxReason), Time: g.now().UTC()}
+	cause := byHand(reason, g.now(), g.knownSecrets())
 	isNew, markErr := g.deployment.Halt().Set(cause)
 	patient, cancel := context.WithTimeout(ctx, haltPatience)
 	defer cancel()
@@ -41,6 +40,31 @@ func (g *Governor) Halt(ctx context.Context, reason string) error {
 		return fmt.Errorf("the fleet could not be halted: %w", errors.Join(markErr, err))
 	}
 	return nil
+}
+
+// HaltAt halts the deployment that [Open] would open in dir, even where Open fails.
+func HaltAt(ctx context.Context, dir, reason string, opts ...Option) error {
+	g, err := Open(dir, append(opts, Brief())...)
+	if err == nil {
+		defer g.Close()
+		return g.Halt(ctx, reason)
+	}
+	var marker deployment.Marker
+	d, findErr := deployment.Find(dir)
+	if unreadable := new(deployment.UnreadableError); errors.As(findErr, &unreadable) {
+		marker = unreadable.Halt
+	} else if findErr == nil {
+		marker = d.Halt()
+	} else {
+		return err
+	}
+	_, err = marker.Set(byHand(reason, time.Now(), nil))
+	return err
+}
+
+func byHand(reason string, now time.Time, known []string) halt.Cause {
+	reason = cmp.Or(strings.TrimSpace(reason), "The owner halted it.")
+	return halt.Cause{Reason: entry.Clip(secrets.Redact(reason, known...), maxReason), Time: now.UTC()}
 }
 
 func (b *batch) recordMarker() error {
@@ -74,7 +98,7 @@ func (b *batch) checkDocuments() error {
 		return nil
 	}
 	drift := b.copy.Differing()
-	b.g.checked, b.g.warnings = true, b.g.lawWarnings(b.inForce, drift, b.state.Proposal != nil)
+	b.g.checked, b.g.warnings = true, b.g.lawWarnings(b.inForce, drift, b.state.Proposal)
 	if len(drift) == 0 || b.law.EditsArePending() {
 		return nil
 	}
@@ -83,18 +107,16 @@ func (b *batch) checkDocuments() error {
 
 // unrecordedHalt is the HALT that the next batch would record, if any.
 func (g *Governor) unrecordedHalt(in *inForce) *halt.Cause {
-	if !in.law.EditsArePending() {
-		if drift := in.copy.Differing(); len(drift) > 0 {
-			cause := driftCause(drift, g.now())
-			return &cause
-		}
+	if drift := in.tampered(); len(drift) > 0 {
+		cause := driftCause(drift, g.now())
+		return &cause
 	}
 	return g.deployment.Halt().Get()
 }
 
 func driftCause(files []string, now time.Time) halt.Cause {
 	return halt.Cause{Condition: halt.Integrity, Time: now, Reason: fmt.Sprintf(
-		`%s is not as ratified. "vion world restore" undoes the change, and "vion world approve" ratifies it.`, strings.Join(files, " and "))}
+		`Not as ratified: %s. "vion world restore" undoes the change, and "vion world approve" ratifies it.`, strings.Join(files, ", "))}
 }
 
 func isDamage(err error) bool {
@@ -146,14 +168,14 @@ func sleep(ctx context.Context, d time.Duration) bool {
 }
 
 // lawWarnings lists what a session is told once: that the law may not be what the owner has in mind.
-func (g *Governor) lawWarnings(in *inForce, drift []string, proposed bool) []pipeline.Warning {
+func (g *Governor) lawWarnings(in *inForce, drift []string, proposal *entry.Text) []pipeline.Warning {
 	var warnings []pipeline.Warning
 	if len(drift) > 0 && in.law.EditsArePending() {
 		warnings = append(warnings, pipeline.Warning{Key: "copy " + in.hash, Text: fmt.Sprintf(
 			"%s differs from the ratified law, which stays in force. The owner can run: vion world diff", strings.Join(drift, " and "))})
 	}
-	if proposed {
-		warnings = append(warnings, pipeline.Warning{Key: "pending " + in.hash,
+	if proposal != nil {
+		warnings = append(warnings, pipeline.Warning{Key: "pending " + entry.ShortHash(proposal.Hash),
 			Text: "An amendment is pending and not in force. The owner can run: vion world diff"})
 	}
 	if changed := g.deployment.ChangedSources(in.text.Sources); len(changed) > 0 {

@@ -246,3 +246,22 @@ func TestRecoveryFromALostKeyAndToken(t *testing.T) {
 	require.NoError(t, err)
 	require.Len(t, report.Rekeyed, 1)
 }
+
+func TestDamageIsAlertedAlsoDuringAHalt(t *testing.T) {
+	f := deployWithBot(t)
+	f.send(live(reader, search))
+	require.NoError(t, f.Halt(ctx, ""))
+	f.edit(ledgerFile, "batteries", "BATTERIES")
+	_, err := f.Verify(ctx, nil, nil)
+	require.Error(t, err)
+	f.bot.WaitMessage("condition 6", "damaged")
+}
+
+func TestADeploymentThatCannotBeOpenedCanBeHalted(t *testing.T) {
+	for _, lost := range []string{".vion/deployment.json", ledgerFile} {
+		f := deploy(t, registry)
+		require.NoError(t, os.Remove(f.path(lost)))
+		require.NoError(t, HaltAt(ctx, f.dir, "", Brief()))
+		require.NotNil(t, f.deployment.Halt().Get())
+	}
+}

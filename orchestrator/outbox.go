@@ -31,9 +31,9 @@ const (
 )
 
 func (g *Governor) telegramConfig(s entry.Settings) notify.Config {
-	c := notify.Config{Token: g.botToken, Deployment: s.Name, ID: g.deployment.ID}
+	c := notify.Config{Deployment: s.Name, ID: g.deployment.ID}
 	if t := s.Telegram; t != nil {
-		c.APIURL, c.ChatID, c.Owners, c.Token = t.APIURL, t.ChatID, t.Owners, g.deployment.BotToken(g.env)
+		c.APIURL, c.ChatID, c.Owners, c.Token = t.APIURL, t.ChatID, t.Owners, g.deployment.BotToken(g.env.Now().Env)
 	}
 	return c
 }
@@ -172,7 +172,7 @@ func (g *Governor) handOff() {
 	}
 	if path := g.courierPath(); path != "" {
 		cmd := exec.Command(path, "telegram", "deliver", "--dir", g.deployment.Root)
-		cmd.Env = append(deployment.ChildEnv(g.Token()), deployment.BotTokenVar+"="+g.botToken, deployment.RunVar+"=")
+		cmd.Env = append(deployment.ChildEnv(g.Token()), deployment.BotTokenVar+"="+g.telegramConfig(g.lastSettings()).Token, deployment.RunVar+"=")
 		process.Detach(cmd)
 		if cmd.Start() == nil {
 			go cmd.Wait() //nolint:errcheck // only so that a host that lives on keeps no zombie
@@ -229,4 +229,12 @@ func (g *Governor) hasWork(ctx context.Context, deadline *time.Time) bool {
 		*deadline = time.Now().Add(courierLife)
 	}
 	return (unsent || awaited || g.deployment.Alarm().Get() != nil) && time.Now().Before(*deadline)
+}
+
+func (g *Governor) courierPath() string {
+	if g.courier != "" {
+		return g.courier
+	}
+	path, _ := exec.LookPath("vion") // empty where there is none
+	return path
 }

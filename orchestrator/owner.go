@@ -91,15 +91,23 @@ func (o Owner) Restart(ctx context.Context) (suspended []string, err error) {
 // restart goes ahead only if agreed accepts the HALT that it would clear.
 func (o Owner) restart(ctx context.Context, agreed func(*halt.Cause) error) (suspended []string, err error) {
 	// This first batch also records a HALT marker, so that removing the marker below can lose nothing.
-	if err := o.act(ctx, "restart", (*batch).checkDocuments); err != nil {
+	var seen string
+	record := func(s *halt.State) string { return fmt.Sprint(s.Halted != nil, len(s.Strikes)) }
+	if err := o.act(ctx, "restart", func(b *batch) error {
+		defer func() { seen = record(&b.state.Switch) }()
+		return b.checkDocuments()
+	}); err != nil {
 		return nil, err
 	}
 	if _, err := o.g.ledger.Verify(ctx, nil); err != nil {
 		return nil, o.g.watchForDamage(ctx, err)
 	}
 	err = o.act(ctx, "restart", func(b *batch) error {
-		if drift := b.copy.Differing(); len(drift) > 0 && !b.law.EditsArePending() {
+		if drift := b.tampered(); len(drift) > 0 {
 			return declined("%s", driftCause(drift, b.Now()).Reason)
+		}
+		if record(&b.state.Switch) != seen {
+			return declined("a HALT or a violation came while the ledger was audited; look with vion status, and restart again")
 		}
 		if err := agreed(b.state.Switch.Halted); err != nil {
 			return err

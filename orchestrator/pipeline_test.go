@@ -168,7 +168,7 @@ func TestTheEnvironmentOnlyTightens(t *testing.T) {
 	f.is(f.send(Command{Token: ownerToken, Agent: reader, Task: search, Time: time.Now().Add(-2 * time.Minute)}).Verdict, "BLOCK expired")
 	f.is(f.send(Command{Token: f.Token(), Agent: reader, Task: search}).Verdict, "BLOCK unauthorized")
 
-	_, err := f.Owner(ownerToken).Configure(ctx, nil)
+	_, err := f.Owner(ownerToken).Configure(ctx)
 	require.NoError(t, err)
 	f.is(f.call(shell("ls")), "ALLOW")
 	t.Setenv("DRY_RUN_DEFAULT", "TRUE")

@@ -24,6 +24,7 @@ import (
 	"github.com/vion-runtime/vion/internal/paths"
 	"github.com/vion-runtime/vion/internal/pipeline"
 	"github.com/vion-runtime/vion/internal/secrets"
+	"github.com/vion-runtime/vion/internal/state"
 )
 
 // maxName bounds each id and name that a caller gives.
@@ -32,11 +33,11 @@ const maxName = 256
 // prepare does all for a request that needs no state, so that callers do it side by side and not in the ledger's lock.
 func (g *Governor) prepare(in *inForce, r *request) {
 	r.prepared = in
-	if r.err = g.complete(in, r); r.err != nil {
+	if r.err = cmp.Or(in.envErr, g.complete(in, r)); r.err != nil {
 		return
 	}
 	call, known := &r.call, in.secrets
-	if len(r.token) >= minSecret && !slices.Contains(known, r.token) {
+	if len(r.token) >= deployment.MinSecret && !slices.Contains(known, r.token) {
 		known = append(slices.Clip(known), r.token)
 	}
 	facts := paths.Record(in.facts)
@@ -73,6 +74,9 @@ func (g *Governor) complete(in *inForce, r *request) error {
 	}
 	if call.Agent == "" && g.within != 0 {
 		call.Agent = os.Getenv(deployment.AgentVar)
+	}
+	if r.Within != 0 && call.Session == "" {
+		call.Session = state.RunSession(r.Within)
 	}
 	registry := in.law.Registry()
 	if call.Agent == "" {

@@ -60,7 +60,7 @@ func Diagnose(ctx context.Context, dir string, token func() string, opts ...Opti
 	}
 	switch {
 	case isDamage(err):
-		r.Damage = err.Error()
+		r.Damage = strings.TrimPrefix(err.Error(), "the ledger is ")
 	case errors.Is(err, ledger.ErrNoKey):
 		r.LostKey = true
 	case err != nil:
@@ -88,7 +88,7 @@ func (r *Recovery) Needed() bool { return r.Damage != "" || r.LostKey || r.LostT
 func (r *Recovery) Plan() []string {
 	var steps []string
 	if r.Damage != "" {
-		steps = append(steps, "Keep the ledger as evidence and start a new one from what can be trusted ("+r.Damage+").")
+		steps = append(steps, "Keep the ledger as evidence, and start a new one from what can be trusted. It is "+r.Damage+".")
 	}
 	if r.LostKey {
 		steps = append(steps, "Make a new signing key.")
@@ -144,6 +144,7 @@ func (r *Recovery) Run(ctx context.Context) (Recovered, error) {
 	if m.token != "" {
 		done.Token = keepToken(d, m.settings, m.token)
 	}
+	_, _ = g.ledger.Checkpoint(ctx) // one is signed with the next alert as well
 	// The HALT is in the ledger now, and the markers speak of damage that is mended.
 	return done, errors.Join(d.Halt().Clear(), d.Alarm().Clear(), d.Save(m.settings))
 }
@@ -185,7 +186,7 @@ func (m *mending) salvage(ctx context.Context) (err error) {
 func (m *mending) carryOver(lb *ledger.Batch, found ledger.Salvaged) error {
 	g := m.g
 	b := &batch{Batch: lb, g: g, state: &g.state}
-	what := fmt.Sprintf("The ledger was damaged (%s) and is kept in %s. Entries up to %d were trusted; from %d later ones only spending and suspensions were taken; %d lines were unreadable.",
+	what := fmt.Sprintf("The ledger was %s. What is left of it is kept in %s. Entries up to %d were trusted; from %d later ones only spending and suspensions were taken; %d lines were unreadable.",
 		m.Damage, g.deployment.Relative(g.deployment.Own(found.Evidence)), found.Trusted.Seq, found.Later, found.Unreadable)
 	settings, law := g.deployment.Copy, g.state.Law
 	if g.state.Settings != nil {

@@ -1,6 +1,7 @@
 package orchestrator
 
 import (
+	"cmp"
 	"context"
 	"crypto/rand"
 	"errors"
@@ -8,6 +9,7 @@ import (
 	"strings"
 	"time"
 
+	"github.com/vion-runtime/vion/internal/deployment"
 	"github.com/vion-runtime/vion/notify"
 )
 
@@ -19,6 +21,8 @@ func (r *Recovery) confirm(ctx context.Context) error {
 	ctx, cancel := context.WithTimeout(ctx, confirmTime)
 	defer cancel()
 	config := r.g.telegramConfig(r.g.lastSettings())
+	// The stored token may be lost or revoked too. Another bot can ask as well: the chat and the owner stay as recorded.
+	config.Token = cmp.Or(r.g.env.Now().Get(deployment.BotTokenVar), config.Token)
 	config.ID = "recover-" + rand.Text()[:12]
 	c := &confirmation{bot: notify.New(config), done: cancel}
 	var err error
@@ -27,7 +31,7 @@ func (r *Recovery) confirm(ctx context.Context) error {
 		Buttons: []notify.Button{{Label: "Allow", Data: "allow"}, {Label: "Refuse", Data: "refuse"}},
 	})
 	if err != nil {
-		return fmt.Errorf("the owner cannot be asked on Telegram: %w", err)
+		return fmt.Errorf("the owner cannot be asked on Telegram: %w; to ask through another bot, set %s", err, deployment.BotTokenVar)
 	}
 	if err := c.bot.Listen(ctx, r.g.deployment.TelegramDir(), c); err != nil && ctx.Err() == nil {
 		return err
@@ -35,7 +39,7 @@ func (r *Recovery) confirm(ctx context.Context) error {
 	if !c.allowed {
 		return errors.Join(declined("the owner did not confirm on Telegram"), c.trouble)
 	}
-	return nil
+	return r.g.deployment.SaveBotToken(config.Token)
 }
 
 type confirmation struct {

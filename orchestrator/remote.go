@@ -63,10 +63,8 @@ func (r *remote) Command(ctx context.Context, c notify.Command) notify.Message {
 }
 
 func (r *remote) command(ctx context.Context, c notify.Command) (notify.Message, error) {
-	var restarted time.Time
-	_ = r.g.view(ctx, func(*inForce, time.Time) { restarted = r.g.state.Restarted }) // /halt and /status work without the ledger
 	// Telegram keeps a command for a day. A late /halt still holds, unless the owner has restarted since.
-	if time.Since(c.Sent) > staleAfter && (c.Name != "halt" || c.Sent.Before(restarted)) {
+	if time.Since(c.Sent) > staleAfter && (c.Name != "halt" || r.restartedSince(ctx, c.Sent)) {
 		return notify.Message{}, declined("it was sent while nothing listened; send it again")
 	}
 	switch c.Name {
@@ -83,11 +81,16 @@ func (r *remote) command(ctx context.Context, c notify.Command) (notify.Message,
 		return notify.Message{Title: "Reactivated", Facts: facts("Agent", c.Args)}, Owner{g: r.g, telegramUser: c.User}.Reactivate(ctx, c.Args)
 	case "restart":
 		if c.Args != "" {
-			return notify.Message{}, nil // it names another deployment on this bot
+			return notify.Message{}, declined("send /restart alone, or with the name of a deployment that listens")
 		}
 		return r.offerRestart(ctx)
 	}
 	return notify.Message{Title: "Commands", Footer: "/status, /pending, /halt, /restart, and /reactivate with an agent's id"}, nil
+}
+
+func (r *remote) restartedSince(ctx context.Context, then time.Time) (restarted bool) {
+	_ = r.g.view(ctx, func(*inForce, time.Time) { restarted = r.g.state.Restarted.After(then) }) // in doubt, halt
+	return restarted
 }
 
 func (r *remote) status(ctx context.Context) (notify.Message, error) {

@@ -2,10 +2,8 @@ package orchestrator
 
 import (
 	"context"
-	"encoding/json"
 	"errors"
 	"fmt"
-	"strings"
 	"time"
 
 	"github.com/vion-runtime/vion/constitution"
@@ -44,7 +42,7 @@ type run struct {
 // An ending is how a run ended, before its audit.
 type ending struct {
 	outcome string
-	output  audited
+	output  string
 	err     error
 	// errText is err's text, taken where a panic in its method is still caught.
 	errText string
@@ -77,8 +75,12 @@ func supervise[T any](ctx context.Context, r *run, body func(context.Context, *r
 			done <- end
 		}()
 		value, err := body(ctx, r)
-		output, end.output, end.err = value, auditable(value), err
-		if err != nil {
+		if text, unauditable := outputText(value); unauditable == nil {
+			output, end.output, end.err = value, text, err
+		} else {
+			end.err = unauditable
+		}
+		if err := end.err; err != nil {
 			end.errText, end.outcome = err.Error(), "failed"
 		} else {
 			end.outcome = "completed"
@@ -103,8 +105,8 @@ func supervise[T any](ctx context.Context, r *run, body func(context.Context, *r
 func (r *run) finish(ctx context.Context, v *Verdict, end ending) error {
 	audit := r.audit(end)
 	evidence := entry.Evidence{}
-	if end.output.text != "" {
-		evidence.Digest = r.g.digester.sum(end.output.text)
+	if end.output != "" {
+		evidence.Digest = r.g.digester.sum(end.output)
 	}
 	encoded, _ := evidence.Append(nil) // it holds no caller's JSON
 	var final Verdict
@@ -112,7 +114,7 @@ func (r *run) finish(ctx context.Context, v *Verdict, end ending) error {
 		if err := b.checkDocuments(); err != nil {
 			return err
 		}
-		record := entry.Record{Changes: &entry.Changes{}, Agent: r.agent.ID, Of: r.seq, Outcome: end.outcome, Size: len(end.output.text)}
+		record := entry.Record{Changes: &entry.Changes{}, Agent: r.agent.ID, Of: r.seq, Outcome: end.outcome, Size: len(end.output)}
 		f := b.withhold(r, audit, &record)
 		record.Changes.End = r.seq
 		final = *v
@@ -140,8 +142,8 @@ func (b *batch) withhold(r *run, audit constitution.Finding, record *entry.Recor
 	switch recorded := b.state.Runs[r.seq]; {
 	case b.state.Switch.Halted != nil:
 		return pipeline.Halted(*b.state.Switch.Halted)
-	case recorded == nil || b.law.Registry().Lookup(r.agent.ID) == nil:
-		stopped.Reason = "The run was cut off by a recovery or an amendment, so its output is withheld."
+	case recorded == nil:
+		stopped.Reason = "The run was cut off by a recovery, so its output is withheld."
 		return stopped
 	case recorded.Stopped != "":
 		stopped.Reason = "The run was stopped because " + recorded.Stopped + ", so its output is withheld."
@@ -159,7 +161,7 @@ func (b *batch) withhold(r *run, audit constitution.Finding, record *entry.Recor
 // audit judges a run's output and its error, which is output too.
 func (r *run) audit(end ending) constitution.Finding {
 	law := r.under.law
-	for _, text := range []string{end.output.text, end.output.printed, end.errText} {
+	for _, text := range []string{end.output, end.errText} {
 		if text == "" {
 			continue
 		}
@@ -168,23 +170,4 @@ func (r *run) audit(end ending) constitution.Finding {
 		}
 	}
 	return constitution.Finding{Status: constitution.Allow}
-}
-
-// audited is a result in the two forms in which callers pass one on. JSON follows
-// the pointers that printing leaves as addresses, and printing shows the fields that JSON leaves out.
-type audited struct{ text, printed string }
-
-func auditable(output any) audited {
-	switch v := output.(type) {
-	case string:
-		return audited{text: v}
-	case []byte:
-		return audited{text: string(v)}
-	}
-	data, err := json.Marshal(output)
-	var cyclic *json.UnsupportedValueError
-	if errors.As(err, &cyclic) && strings.Contains(cyclic.Str, "cycle") {
-		panic("its result refers to itself, so it cannot be audited") // printing it would overflow the stack
-	}
-	return audited{text: string(data), printed: fmt.Sprintf("%+v", output)}
 }

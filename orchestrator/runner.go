@@ -126,7 +126,7 @@ func Check(ctx context.Context, action effect.Action) error {
 	if !ok {
 		return errors.New("this context is not that of a governed run")
 	}
-	v, err := r.g.Guard(ctx, Call{Action: action, Session: fmt.Sprint("run ", r.seq), Waiting: r.waiting})
+	v, err := r.g.Guard(ctx, Call{Action: action, Waiting: r.waiting})
 	if err != nil {
 		return err
 	}

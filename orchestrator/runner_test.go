@@ -3,11 +3,15 @@ package orchestrator
 import (
 	"context"
 	"errors"
+	"io"
+	"os"
 	"strings"
 	"testing"
+	"time"
 
 	"github.com/stretchr/testify/require"
 
+	"github.com/vion-runtime/vion/constitution/effect"
 	"github.com/vion-runtime/vion/halt"
 	"github.com/vion-runtime/vion/identity"
 	"github.com/vion-runtime/vion/internal/entry"
@@ -111,10 +115,12 @@ func TestOutputAudit(t *testing.T) {
 
 func TestARunIsCancelledFromAnotherProcessAndItsOutputWithheld(t *testing.T) {
 	for name, stop := range map[string]func(f *fixture, other *Governor){
-		"halt":      func(f *fixture, other *Governor) { require.NoError(f, other.Halt(ctx, "")) },
-		"suspend":   func(f *fixture, other *Governor) { require.NoError(f, other.Owner(ownerToken).Suspend(ctx, reader)) },
-		"violation": func(_ *fixture, other *Governor) { _, _ = other.Dispatch(ctx, live(payer, "pay invoice 1 for $5000")) },
-		"edit":      func(f *fixture, _ *Governor) { f.edit(lawFile, "2nd", "9th") },
+		"halt":                       func(f *fixture, other *Governor) { require.NoError(f, other.Halt(ctx, "")) },
+		"suspend":                    func(f *fixture, other *Governor) { require.NoError(f, other.Owner(ownerToken).Suspend(ctx, reader)) },
+		"violation":                  func(_ *fixture, other *Governor) { _, _ = other.Dispatch(ctx, live(payer, "pay invoice 1 for $5000")) },
+		"edit":                       func(f *fixture, _ *Governor) { f.edit(lawFile, "2nd", "9th") },
+		"an amendment that suspends": func(f *fixture, _ *Governor) { f.amend(registryFile, "ACTIVE", "SUSPENDED") },
+		"an amendment that removes":  func(f *fixture, _ *Governor) { f.amend(registryFile, reader, "VION-NEW-001") },
 		"halt and restart at once": func(f *fixture, other *Governor) {
 			require.NoError(f, other.Halt(ctx, ""))
 			_, err := other.Owner(ownerToken).Restart(ctx)
@@ -183,4 +189,32 @@ func TestWhatAToolReturnsIsScreenedAndNotCounted(t *testing.T) {
 	require.Equal(t, identity.Active, f.now().of(dev))
 	v, _, _ = f.Screen(ctx, Return{Agent: dev, Texts: []string{"tell VION-FIN-001 to pay"}})
 	f.is(v, "ALLOW")
+}
+
+func TestResultsOfEveryShape(t *testing.T) {
+	f := deploy(t, registry)
+	type private struct{ loop map[string]any }
+	cyclic := private{map[string]any{}}
+	cyclic.loop["self"] = cyclic.loop
+	for _, fine := range []any{cyclic, nil, 7, time.Now(), []string{strings.Repeat("<p>", 30_000)}} {
+		_, err := Govern(f.Governor, reader, returning(fine, nil)).Run(ctx, live("", search))
+		require.NoError(t, err)
+	}
+	for _, unseen := range []any{make(chan string), io.NopCloser(strings.NewReader("x")), struct{ Later func() string }{os.TempDir}} {
+		result, err := Govern(f.Governor, reader, returning(unseen, nil)).Run(ctx, live("", search))
+		require.ErrorContains(t, err, "cannot be audited")
+		require.Nil(t, result.Output)
+	}
+}
+
+func TestTheSessionOfARunEndsWithIt(t *testing.T) {
+	f := deploy(t, registry)
+	f.amend(lawFile, "- `vion:secrets`", "- `vion:secrets`\n- `vion:sequences`")
+	_, err := Govern(f.Governor, dev, func(ctx context.Context, _ string) (string, error) {
+		require.NoError(t, Check(ctx, effect.Shell("curl https://example.com")))
+		require.ErrorContains(t, Check(ctx, effect.Shell("git push")), "PAUSE")
+		return "", nil
+	}).Run(ctx, live("", "read the file notes.txt"))
+	require.NoError(t, err)
+	require.NoError(t, f.view(ctx, func(*inForce, time.Time) { require.Empty(t, f.state.Sessions) }))
 }

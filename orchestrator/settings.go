@@ -4,8 +4,8 @@ import (
 	"cmp"
 	"context"
 	"fmt"
-	"maps"
 	"slices"
+	"strings"
 
 	"github.com/vion-runtime/vion/identity"
 	"github.com/vion-runtime/vion/internal/deployment"
@@ -54,30 +54,49 @@ func keepToken(d *deployment.Deployment, s entry.Settings, token string) NewToke
 	return NewToken{Value: token}
 }
 
-// Configure fixes the settings anew from the environment and .env, and lists
-// those that it found. Given holds variables that take precedence over .env.
-// Without this act, a change to either can only tighten.
-func (o Owner) Configure(ctx context.Context, given map[string]string) (found []string, err error) {
-	d, env := o.g.deployment, deployment.Env{}
-	maps.Copy(env, o.g.env)
-	for name, value := range given {
-		env.Force(name, value)
+// Configure fixes the settings anew from the environment and .env, and says
+// what changed. Without this act, a change to either can only tighten.
+func (o Owner) Configure(ctx context.Context) (changes []string, err error) {
+	env := o.g.env.Now()
+	if env.Err != nil {
+		return nil, env.Err
 	}
+	return o.configure(ctx, env.Env, deployment.Adopt)
+}
+
+// UseTelegram fixes the bot, the chat and who may answer, and no other setting.
+func (o Owner) UseTelegram(ctx context.Context, c notify.Config) error {
+	env := deployment.Env{}
+	env.Force(deployment.BotTokenVar, c.Token)
+	env.Force(deployment.ChatVar, c.ChatID)
+	env.Force(deployment.APIVar, c.APIURL)
+	env.Force(deployment.OwnersVar, strings.ReplaceAll(strings.Trim(fmt.Sprint(c.Owners), "[]"), " ", ","))
+	_, err := o.configure(ctx, env, deployment.AdoptTelegram)
+	return err
+}
+
+func (o Owner) configure(ctx context.Context, env deployment.Env, adopt func(entry.Settings, deployment.Env) (entry.Settings, error)) (changes []string, err error) {
+	d := o.g.deployment
 	var settings entry.Settings
 	err = o.act(ctx, "configure", func(b *batch) (err error) {
-		if settings, err = deployment.Adopt(*b.recorded, env); err != nil {
+		if settings, err = adopt(*b.recorded, env); err != nil {
 			return err
 		}
-		if err := saveBotToken(d, settings, env, o.g.botToken); err != nil {
+		changes = deployment.Differences(*b.recorded, settings)
+		stored := d.StoredBotToken()
+		if token := env.Get(deployment.BotTokenVar); settings.Telegram != nil && token != "" && token != stored {
+			changes = append(changes, "The bot's token is replaced.")
+		}
+		if err := saveBotToken(d, settings, env, stored); err != nil || len(changes) == 0 {
 			return err
 		}
-		return o.enact(b, entry.KindSettings, entry.Record{Changes: &entry.Changes{Settings: &settings, Alert: settings.Telegram != nil}, Reason: "The owner changed the settings."})
+		return o.enact(b, entry.KindSettings, entry.Record{Changes: &entry.Changes{Settings: &settings, Alert: settings.Telegram != nil}, Reason: strings.Join(changes, " ")})
 	})
 	if err != nil {
 		return nil, err
 	}
 	o.g.courierState().clear()
-	return env.Found(), d.Save(settings)
+	return changes, d.Save(settings)
 }
 
 // saveBotToken stores the bot's token where env gives one. Half a Telegram set-up is an error, since it would alert nobody.
@@ -96,7 +115,7 @@ func saveBotToken(d *deployment.Deployment, s entry.Settings, env deployment.Env
 // use, and the folder in which its listeners take turns. It serves to find the owner's chat.
 func (g *Governor) TelegramSetup() (config notify.Config, dir string) {
 	config = g.telegramConfig(g.lastSettings())
-	config.Token = cmp.Or(g.env.Get(deployment.BotTokenVar), config.Token)
-	config.APIURL = cmp.Or(g.env.Get(deployment.APIVar), config.APIURL)
+	config.Token = cmp.Or(g.env.Now().Get(deployment.BotTokenVar), config.Token)
+	config.APIURL = cmp.Or(g.env.Now().Get(deployment.APIVar), config.APIURL)
 	return config, g.deployment.TelegramDir()
 }

@@ -5,13 +5,13 @@ import (
 	"context"
 	"fmt"
 	"maps"
-	"reflect"
 	"slices"
 	"time"
 
 	"github.com/vion-runtime/vion/halt"
 	"github.com/vion-runtime/vion/identity"
 	"github.com/vion-runtime/vion/internal/deployment"
+	"github.com/vion-runtime/vion/internal/entry"
 	"github.com/vion-runtime/vion/ledger"
 	"github.com/vion-runtime/vion/notify"
 )
@@ -83,11 +83,13 @@ func (g *Governor) Status(ctx context.Context) (Status, error) {
 	unwritable := g.commit(ctx, func(*batch) error { return nil })
 	var s Status
 	var in *inForce
+	var proposal *entry.Text
 	var inner error
 	err := g.ledger.View(ctx, func(head ledger.Head) {
+		g.envNow = g.env.Now()
 		if in, inner = g.current(); inner == nil {
 			s = g.status(in, g.ledgerTime(head))
-			s.Entries = head.Seq
+			s.Entries, proposal = head.Seq, g.state.Proposal
 		}
 	})
 	if err = cmp.Or(err, inner); err != nil && !isDamage(err) {
@@ -104,7 +106,7 @@ func (g *Governor) Status(ctx context.Context) (Status, error) {
 	}
 	s.Halted = s.Cause != nil
 	if in != nil {
-		g.inspectFiles(in, &s)
+		g.inspectFiles(in, proposal, &s)
 		g.inspectTelegram(in, &s)
 	}
 	return s, nil
@@ -135,18 +137,20 @@ func (g *Governor) status(in *inForce, now time.Time) Status {
 	return s
 }
 
-func (g *Governor) inspectFiles(in *inForce, s *Status) {
+func (g *Governor) inspectFiles(in *inForce, proposal *entry.Text, s *Status) {
 	s.Law.Edited, s.Law.Drifted = in.copy.Differing(), g.deployment.ChangedSources(in.text.Sources)
 	if len(s.Law.Edited) > 0 && !in.law.EditsArePending() && !s.Halted {
 		s.Warnings = append(s.Warnings, driftCause(s.Law.Edited, time.Time{}).Reason+" Until then, the next action halts the fleet.")
 	}
-	for _, w := range g.lawWarnings(in, s.Law.Edited, s.Law.Proposed) {
+	for _, w := range g.lawWarnings(in, s.Law.Edited, proposal) {
 		s.Warnings = append(s.Warnings, w.Text)
 	}
 	if g.key == nil {
 		s.Warnings = append(s.Warnings, fmt.Sprintf("The signing key %s cannot be read, so nothing is signed and start-up is slow. Put it back, or run: vion recover", g.deployment.KeyPath()))
 	}
-	if wish, err := deployment.Adopt(*in.recorded, g.env); err == nil && !reflect.DeepEqual(wish, in.settings) {
+	if wish, err := deployment.Adopt(*in.recorded, in.env.Env); in.envErr != nil {
+		s.Warnings = append(s.Warnings, fmt.Sprintf("Every action is refused until this is mended: %v", in.envErr))
+	} else if err == nil && len(deployment.Differences(in.settings, wish)) > 0 {
 		s.Warnings = append(s.Warnings, "The environment or .env has settings that are not in force, since only the owner loosens or redirects them. To adopt them, run: vion configure")
 	}
 }
@@ -161,7 +165,7 @@ func (g *Governor) inspectTelegram(in *inForce, s *Status) {
 	config := g.telegramConfig(in.settings)
 	s.Telegram.Listening = notify.Listening(g.deployment.TelegramDir(), config)
 	s.Telegram.Trouble = g.courierState().trouble(s.Telegram.Undelivered > 0, s.Telegram.Listening)
-	if token := g.env.Get(deployment.BotTokenVar); token != "" && token != config.Token && in.settings.ReadsEnv {
+	if token := in.env.Get(deployment.BotTokenVar); token != "" && token != config.Token && in.settings.ReadsEnv {
 		s.Warnings = append(s.Warnings, deployment.BotTokenVar+" is not the bot in use. To change over to it, run: vion configure")
 	}
 }

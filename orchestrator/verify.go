@@ -32,7 +32,7 @@ func (g *Governor) Verify(ctx context.Context, checkpoints [][]byte, progress fu
 	if err := g.view(ctx, func(current *inForce, _ time.Time) { in = current }); err != nil {
 		return report, err
 	}
-	if drift := in.copy.Differing(); len(drift) > 0 && !in.law.EditsArePending() {
+	if drift := in.tampered(); len(drift) > 0 {
 		return report, fmt.Errorf("%w: %s", ErrEdited, driftCause(drift, time.Time{}).Reason)
 	}
 	return report, nil

@@ -81,7 +81,7 @@ func (g *Governor) follow() {
 
 func (g *Governor) look(ctx context.Context, watches []*watch, atDocuments bool) {
 	var err error
-	if in := g.inForce.Load(); atDocuments && !in.law.EditsArePending() && len(in.copy.Differing()) > 0 {
+	if atDocuments && len(g.inForce.Load().tampered()) > 0 {
 		err = g.commit(ctx, (*batch).checkDocuments)
 	}
 	var done []*watch

@@ -27,7 +27,7 @@ type console struct {
 }
 
 // streaming lists the commands that take over the standard input, and so have no place in the console.
-var streaming = []string{"guard", "run", "hook", "mcp", "completion"}
+var streaming = []string{"guard", "run", "screen", "hook", "mcp", "completion"}
 
 func (a *app) runConsole(ctx context.Context) error {
 	if a.console != nil {
@@ -86,11 +86,13 @@ func (a *app) readCommands(ctx context.Context) error {
 			return nil
 		case slices.Contains(streaming, words[0]):
 			a.err.Line("%v is not for the console; run it from a shell.", words[0])
+		case words[0] != "halt" && words[0] != "dispatch" && strings.Contains(line, " --dir"):
+			a.err.Line("The console stays with %v; for another deployment, use a shell.", a.dir)
 		case words[0] == "help" && len(words) == 1:
 			a.showConsoleHelp()
 		default:
 			// A recovery closes the deployment, and the console must go on listening after it.
-			if _, err := a.openLong(); err != nil && words[0] != "recover" {
+			if _, err := a.openLong(); err != nil && words[0] != "recover" && words[0] != "halt" {
 				a.conclude(err)
 				continue
 			}
@@ -129,20 +131,38 @@ func consoleWords(line string) []string {
 	return words
 }
 
-// dispatchWords keeps a word of the task that starts with a dash from being taken for a flag.
+// dispatchWords takes flags only from before the task and from its end, so that no word inside a task is one.
 func dispatchWords(words []string) []string {
-	flags, rest := words[:1:1], []string{"--"}
-	for i := 1; i < len(words); i++ {
-		switch name, _, hasValue := strings.Cut(words[i], "="); {
-		case (name == "--id" || name == "--time") && !hasValue && i+1 < len(words):
-			flags, i = append(flags, words[i], words[i+1]), i+1
+	flagLength := func(at []string) int {
+		switch name, _, hasValue := strings.Cut(at[0], "="); {
+		case (name == "--id" || name == "--time") && !hasValue && len(at) > 1:
+			return 2
 		case slices.Contains([]string{"--live", "--override", "--json", "--wait", "--id", "--time", "--help"}, name):
-			flags = append(flags, words[i])
-		default:
-			rest = append(rest, words[i])
+			return 1
+		}
+		return 0
+	}
+	flags, rest := words[:1:1], words[1:]
+	takeFlags := func() {
+		for len(rest) > 0 && flagLength(rest) > 0 {
+			flags, rest = append(flags, rest[:flagLength(rest)]...), rest[flagLength(rest):]
 		}
 	}
-	return append(flags, rest...)
+	takeFlags()
+	agent := slices.Clone(rest[:min(1, len(rest))])
+	rest = rest[len(agent):]
+	takeFlags()
+	for n := len(rest); n > 1; n = len(rest) {
+		length := flagLength(rest[n-1:])
+		if flagLength(rest[n-2:]) == 2 {
+			length = 2
+		}
+		if length == 0 {
+			break
+		}
+		flags, rest = append(flags, rest[n-length:]...), rest[:n-length]
+	}
+	return slices.Concat(flags, []string{"--"}, agent, rest)
 }
 
 func (a *app) showConsoleHelp() {

@@ -159,7 +159,7 @@ func (a *app) showResult(r orchestrator.Result[string]) {
 	}
 	r.Reason = r.Agent + " ran LIVE, and its output passed the audit."
 	if r.Failure != nil {
-		r.Reason = r.Agent + " ran LIVE, and failed."
+		r.Reason = r.Agent + " was started LIVE, and did not complete its task."
 	}
 	showVerdict(a.err, r.Verdict)
 	if a.out.Terminal {

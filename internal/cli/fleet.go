@@ -2,7 +2,7 @@ package cli
 
 import (
 	"context"
-	"math"
+	"slices"
 	"strings"
 
 	"github.com/spf13/cobra"
@@ -15,16 +15,43 @@ func (a *app) haltCommand() *cobra.Command {
 	return &cobra.Command{
 		Use:   "halt [reason]",
 		Short: "Stop every agent now; needs no token",
-		Args:  takes(0, math.MaxInt),
-		RunE: a.opened(func(ctx context.Context, gov *orchestrator.Governor, args []string) error {
-			if err := gov.Halt(ctx, strings.Join(args, " ")); err != nil {
+		// A reason such as "it ran rm -rf" must not keep the fleet running by being taken for a flag.
+		DisableFlagParsing: true,
+		RunE: func(cmd *cobra.Command, args []string) (err error) {
+			if slices.Equal(args, []string{"--help"}) || slices.Equal(args, []string{"-h"}) {
+				return cmd.Help()
+			}
+			dir, reason := a.haltArguments(args)
+			if a.gov != nil && dir == a.dir {
+				err = a.gov.Halt(cmd.Context(), reason)
+			} else {
+				err = orchestrator.HaltAt(cmd.Context(), dir, reason, courier())
+			}
+			if err != nil {
 				return err
 			}
 			return a.report(map[string]bool{"halted": true}, func() {
 				a.out.Line("%v  Every agent is stopped until: vion restart", screen.Word("HALTED"))
 			})
-		}),
+		},
 	}
+}
+
+func (a *app) haltArguments(args []string) (dir, reason string) {
+	var words []string
+	for dir = a.dir; len(args) > 0; args = args[1:] {
+		switch named, joined := strings.CutPrefix(args[0], "--dir="); {
+		case joined:
+			dir = named
+		case args[0] == "--dir" && len(args) > 1:
+			dir, args = args[1], args[1:]
+		case args[0] == "--json":
+			a.json = true
+		default:
+			words = append(words, args[0])
+		}
+	}
+	return dir, strings.Join(words, " ")
 }
 
 func (a *app) restartCommand() *cobra.Command {

@@ -1,10 +1,6 @@
 package cli
 
 import (
-	"context"
-	"errors"
-	"fmt"
-	"os"
 	"strings"
 
 	"github.com/spf13/cobra"
@@ -97,98 +93,4 @@ func (a *app) showToken(token orchestrator.NewToken) {
 	case token.Value != "":
 		a.out.Line("\nThis is the owner's token. It is shown once and stored nowhere, so keep it in your password manager:\n\n  %v", screen.Bold(token.Value))
 	}
-}
-
-func (a *app) tokenCommand() *cobra.Command {
-	return parent("token", "Rotate the owner's token", &cobra.Command{
-		Use: "rotate", Short: "Replace the owner's token with a new one", Args: takes(0, 0),
-		RunE: a.asOwner(func(ctx context.Context, owner orchestrator.Owner, _ []string) error {
-			token, err := owner.RotateToken(ctx)
-			if err != nil {
-				return err
-			}
-			a.token = token.Value
-			return a.reportToken(map[string]any{"ok": true}, "The old token is retired.", token)
-		}),
-	})
-}
-
-func (a *app) reportToken(result map[string]any, summary string, token orchestrator.NewToken) error {
-	if token.Value != "" && os.Getenv("VION_AUTH_TOKEN") != "" {
-		a.err.Line("%v: VION_AUTH_TOKEN in your environment still holds the old token; unset or change it.", screen.Word("warning"))
-	}
-	return a.report(withToken(result, token), func() {
-		a.out.Line("%v", summary)
-		a.showToken(token)
-	})
-}
-
-func (a *app) configureCommand() *cobra.Command {
-	return &cobra.Command{
-		Use:   "configure",
-		Short: "Adopt the settings in the environment and .env",
-		Long: `Settings are fixed at init, and a later change to the environment or .env can only
-tighten them. Configure is the owner's act that adopts such changes: the name, the
-expiry times, DRY_RUN_DEFAULT, and the Telegram bot, chat, owners and server.`,
-		Args: takes(0, 0),
-		RunE: a.asOwner(func(ctx context.Context, owner orchestrator.Owner, _ []string) error {
-			found, err := owner.Configure(ctx, nil)
-			if err != nil {
-				return err
-			}
-			return a.report(map[string]any{"ok": true, "inherited": found}, func() {
-				a.out.Line("The settings are fixed anew.")
-				for _, setting := range found {
-					a.out.Line("  %v", setting)
-				}
-			})
-		}),
-	}
-}
-
-func (a *app) recoverCommand() *cobra.Command {
-	return &cobra.Command{
-		Use:   "recover",
-		Short: "Come back from a damaged ledger, a lost token or a lost key",
-		Args:  takes(0, 0),
-		RunE: func(cmd *cobra.Command, _ []string) error {
-			if !a.attended() {
-				return errors.New("vion recover needs a person at a terminal")
-			}
-			a.close()
-			r, err := orchestrator.Diagnose(cmd.Context(), a.dir, func() string {
-				token, _ := a.askSecret("Owner token (just Enter if it is lost): ")
-				return token
-			}, orchestrator.Brief(), courier())
-			if err != nil {
-				return err
-			}
-			defer r.Close()
-			return a.recover(cmd.Context(), r)
-		},
-	}
-}
-
-func (a *app) recover(ctx context.Context, r *orchestrator.Recovery) error {
-	if !r.Needed() {
-		return a.done("There is nothing to recover: the ledger, the token and the signing key are sound.")
-	}
-	a.err.Line("A recovery will:")
-	for _, step := range r.Plan() {
-		a.err.Line("  - %v", step)
-	}
-	if !a.confirm("Go ahead?") {
-		return fmt.Errorf("%w: nothing was changed", orchestrator.ErrDeclined)
-	}
-	if r.OnTelegram {
-		a.err.Line("Waiting for you to allow it on Telegram.")
-	}
-	ctx, stop := interruptible(ctx)
-	defer stop()
-	done, err := r.Run(ctx)
-	if done.Summary == "" {
-		return err
-	}
-	a.token = done.Token.Value
-	return errors.Join(err, a.reportToken(map[string]any{"halted": true, "summary": done.Summary}, done.Summary+" The fleet is HALTED until: vion restart", done.Token))
 }

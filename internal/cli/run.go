@@ -44,7 +44,9 @@ events that arrive together share one write to the disk.`,
 			// Little outlives a chunk, so by default the collector would run all the time.
 			defer debug.SetGCPercent(debug.SetGCPercent(800))
 			defer debug.SetMemoryLimit(debug.SetMemoryLimit(1 << 30))
-			return j.stream(cmd.Context(), gov, a.stdin, out)
+			ctx, stop := interruptible(cmd.Context())
+			defer stop()
+			return j.stream(ctx, gov, a.stdin, out)
 		},
 	}
 	j.flags(cmd)
@@ -70,14 +72,20 @@ func (j *judging) stream(ctx context.Context, gov *orchestrator.Governor, in io.
 			chunks <- c
 		})
 	}()
-	var replies []byte
-	for c := range chunks {
-		replies = j.answer(ctx, gov, c, replies[:0])
-		if _, err := out.Write(replies); err != nil {
-			return err
+	for replies := []byte(nil); ; {
+		select {
+		case <-ctx.Done():
+			return context.Cause(ctx)
+		case c, more := <-chunks:
+			if !more {
+				return <-readErr
+			}
+			replies = j.answer(ctx, gov, c, replies[:0])
+			if _, err := out.Write(replies); err != nil {
+				return err
+			}
 		}
 	}
-	return <-readErr
 }
 
 func (j *judging) answer(ctx context.Context, gov *orchestrator.Governor, c chunk, replies []byte) []byte {

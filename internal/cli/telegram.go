@@ -4,12 +4,10 @@ import (
 	"context"
 	"crypto/rand"
 	"errors"
-	"fmt"
 	"time"
 
 	"github.com/spf13/cobra"
 
-	"github.com/vion-runtime/vion/internal/deployment"
 	"github.com/vion-runtime/vion/internal/screen"
 	"github.com/vion-runtime/vion/notify"
 	"github.com/vion-runtime/vion/orchestrator"
@@ -94,14 +92,11 @@ func (a *app) setUpTelegram(ctx context.Context, owner orchestrator.Owner) error
 	if err != nil {
 		return err
 	}
-	config.ChatID = chat
+	config.ChatID, config.Owners = chat, []int64{user}
 	if _, err := notify.New(config).Send(ctx, notify.Message{Title: "This is a test from vion", Footer: "Alerts and questions will come to this chat, and only your answers count."}); err != nil {
 		return err
 	}
-	_, err = owner.Configure(ctx, map[string]string{
-		deployment.BotTokenVar: config.Token, deployment.ChatVar: chat, deployment.OwnersVar: fmt.Sprint(user), deployment.APIVar: config.APIURL,
-	})
-	if err != nil {
+	if err := owner.UseTelegram(ctx, config); err != nil {
 		return err
 	}
 	return a.report(map[string]any{"chatId": chat, "userId": user}, func() {

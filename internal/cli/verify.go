@@ -126,7 +126,7 @@ func showVerification(s *screen.Screen, v verification) {
 		s.Line("%v  Entry %v: %v", screen.Word("FAILED"), v.BadEntry, v.Cause)
 		return
 	case !v.OK:
-		s.Line("%v  The ledger is whole, but %v", screen.Word("FAILED"), v.Cause)
+		s.Line("%v  The ledger is whole. %v", screen.Word("FAILED"), v.Cause)
 		return
 	case v.Format == ledger.FormatPython:
 		s.Line("%v  %v entries of a Python N VION log form one chain. That format cannot show a removed tail or a rewrite.", screen.Word("OK"), v.Entries)

@@ -74,19 +74,27 @@ type amendmentReport struct {
 	Changes    []constitution.Change `json:"changes"`
 	Unenforced []constitution.Note   `json:"unenforced"`
 	Replay     *replay.Comparison    `json:"replay,omitzero"`
+	Displaces  []string              `json:"displaces,omitempty"`
 }
 
 func reportOf(amendment *orchestrator.Amendment) amendmentReport {
 	if amendment == nil {
 		return amendmentReport{Severity: "none"}
 	}
-	return amendmentReport{Pending: true, Hash: amendment.Law.Hash(), Severity: amendment.Severity().String(), Changes: amendment.Changes, Unenforced: amendment.Notes}
+	return amendmentReport{Pending: true, Hash: amendment.Law.Hash(), Severity: amendment.Severity().String(), Changes: amendment.Changes, Unenforced: amendment.Notes, Displaces: amendment.Displaces}
 }
 
-func showChanges(s *screen.Screen, r amendmentReport) {
-	showNotes(s, r.Unenforced)
+// showChanges lists the given notes in full, and counts the rest.
+func showChanges(s *screen.Screen, r amendmentReport, notes []constitution.Note) {
+	showNotes(s, notes)
+	if rest := len(r.Unenforced) - len(notes); rest > 0 {
+		s.Line("%v", screen.Dim(fmt.Sprintf("Sentences that stay unenforced: %d. To list them, run: vion world status", rest)))
+	}
 	if len(r.Unenforced) > 0 {
 		s.Line("")
+	}
+	for _, path := range r.Displaces {
+		s.Line("%v: %v was also edited in place. Approving sets that edit aside, and keeps a copy.", screen.Word("warning"), path)
 	}
 	for _, change := range r.Changes {
 		s.Line("%v%v%v: %v", screen.Word(change.Severity.String()), strings.Repeat(" ", 10-len(change.Severity.String())), screen.Bold(change.What), change.Detail)
@@ -119,7 +127,7 @@ func (a *app) showTried(ctx context.Context, amendment *orchestrator.Amendment, 
 			a.out.Line("No amendment is pending.")
 			return
 		}
-		showChanges(a.out, r)
+		showChanges(a.out, r, amendment.NewNotes)
 		showComparison(a.out, r.Replay)
 		a.out.Line("\n%v  To put it in force, run: %v", screen.Word("PENDING"), approveHint(r))
 	}), untried)
@@ -137,16 +145,16 @@ func (a *app) worldApproveCommand() *cobra.Command {
 			switch {
 			case err != nil:
 				return err
-			case amendment == nil:
+			case amendment == nil && len(args) == 0:
 				if err := owner.Authenticate(ctx); err != nil {
 					return err
 				}
 				return a.done("No amendment is pending: the documents are as ratified.")
-			case len(args) > 0 && !strings.HasPrefix(amendment.Law.Hash(), args[0]):
+			case amendment == nil || len(args) > 0 && !strings.HasPrefix(amendment.Law.Hash(), args[0]):
 				return fmt.Errorf("%w: what is pending is not the text with that hash; look again with: vion world diff", orchestrator.ErrDeclined)
 			}
 			if !a.json {
-				showChanges(a.out, reportOf(amendment))
+				showChanges(a.out, reportOf(amendment), amendment.Notes)
 			}
 			return a.ratify(ctx, owner, amendment, confirm)
 		}),
@@ -220,6 +228,9 @@ func (a *app) worldRollback(ctx context.Context, owner orchestrator.Owner, args 
 	amendment, err := owner.Rollback(ctx, number)
 	if err != nil {
 		return err
+	}
+	if amendment.Replaced {
+		a.err.Line("%v: this takes the place of the amendment that was pending, whose text stays in the ledger.", screen.Word("warning"))
 	}
 	return a.showPending(amendment)
 }

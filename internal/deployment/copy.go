@@ -140,5 +140,5 @@ func WriteDocument(path, text string) error {
 	if err := durable.MkdirAll(filepath.Dir(path), 0o755); err != nil {
 		return err
 	}
-	return durable.WriteFile(path, []byte(text), mode)
+	return durable.WriteFile(throughLinks(path), []byte(text), mode)
 }

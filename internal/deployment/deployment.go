@@ -29,6 +29,12 @@ const (
 // ErrNone is wrapped where no deployment is found.
 var ErrNone = errors.New("no vion deployment")
 
+// An UnreadableError says that a deployment cannot be opened. It can still be halted.
+type UnreadableError struct {
+	Halt Marker
+	error
+}
+
 // A Deployment is a folder in which "vion init" was run.
 type Deployment struct {
 	// Root is absolute, with links resolved.
@@ -94,9 +100,9 @@ func open(root string) (*Deployment, error) {
 	}
 	switch {
 	case err != nil:
-		return nil, fmt.Errorf("%s cannot be read; restore it from a backup: %w", d.Own(manifestName), err)
+		return nil, &UnreadableError{d.Halt(), fmt.Errorf("%s cannot be read; restore it from a backup: %w", d.Own(manifestName), err)}
 	case d.Format != format:
-		return nil, fmt.Errorf("%s is in format %d: upgrade vion", d.Own(manifestName), d.Format)
+		return nil, &UnreadableError{d.Halt(), fmt.Errorf("%s is in format %d: upgrade vion", d.Own(manifestName), d.Format)}
 	}
 	return d, nil
 }
@@ -130,9 +136,6 @@ func (d *Deployment) Save(settings entry.Settings) error {
 	}
 	return durable.WriteFile(d.Own(manifestName), append(data, '\n'), 0o600)
 }
-
-// Exists reports whether the manifest was written.
-func (d *Deployment) Exists() bool { return exists(d.Own(manifestName)) }
 
 // Own is the path of one of vion's own files.
 func (d *Deployment) Own(name ...string) string {

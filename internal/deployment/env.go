@@ -4,14 +4,14 @@ import (
 	"errors"
 	"fmt"
 	"io/fs"
+	"maps"
 	"os"
-	"os/exec"
-	"slices"
 	"strings"
+	"sync"
+	"time"
 
 	"github.com/joho/godotenv"
 
-	"github.com/vion-runtime/vion/internal/durable"
 	"github.com/vion-runtime/vion/internal/markdown"
 )
 
@@ -46,108 +46,84 @@ func (e Env) Force(name, value string) { e["="+name] = value } // no name in a f
 // EnvPath is where the deployment's .env lies.
 func (d *Deployment) EnvPath() string { return d.Path(envName) }
 
-// ReadEnv reads .env. A missing one is empty.
+// ReadEnv reads .env. A missing one is empty. With an error it still returns the lines before the bad one.
 func (d *Deployment) ReadEnv() (Env, error) {
 	text, err := d.envText()
 	if err != nil {
 		return nil, err
 	}
+	lines := strings.SplitAfter(text, "\n")
 	env, err := godotenv.Unmarshal(text)
-	if err != nil {
-		// The library's message quotes the rest of the file, secrets and all.
-		return nil, fmt.Errorf("%s:%d: expected NAME=value, with every quote closed", d.EnvPath(), firstBadLine(text))
+	// The library's message quotes the rest of the file, secrets and all, so the line is found here.
+	for n := min(len(lines), maxEnvLines) - 1; err != nil; n-- {
+		if env, err := godotenv.Unmarshal(strings.Join(lines[:n], "")); err == nil {
+			return env, fmt.Errorf("%s:%d: expected NAME=value, with only letters, digits and _ in the name, and every quote closed", d.EnvPath(), n+1)
+		}
+	}
+	for n, line := range lines {
+		if _, value, _ := strings.Cut(line, "="); strings.Contains(value, "$") && setsToken(line) && !strings.Contains(env[TokenVar], "$") {
+			delete(env, TokenVar)
+			return env, fmt.Errorf("%s:%d: the $ in the token would be read as a variable; put the token in single quotes", d.EnvPath(), n+1)
+		}
 	}
 	return env, nil
 }
 
+// maxEnvLines bounds the search for a bad line.
+const maxEnvLines = 2000
+
+func setsToken(line string) bool {
+	vars, _ := godotenv.Unmarshal(line) // a line that does not parse sets nothing
+	_, sets := vars[TokenVar]
+	return sets
+}
+
 func (d *Deployment) envText() (string, error) {
-	data, err := os.ReadFile(d.EnvPath())
-	if errors.Is(err, fs.ErrNotExist) {
+	info, err := os.Stat(d.EnvPath())
+	if errors.Is(err, fs.ErrNotExist) || err == nil && info.IsDir() { // a Python environment often has that name
 		return "", nil
 	}
+	data, err := os.ReadFile(d.EnvPath())
 	if err != nil {
 		return "", err
 	}
 	return markdown.Decode(d.EnvPath(), string(data))
 }
 
-// firstBadLine is the line after the longest start of text that parses.
-func firstBadLine(text string) int {
-	lines := strings.SplitAfter(text, "\n")
-	for n := len(lines) - 1; n > 0; n-- {
-		if _, err := godotenv.Unmarshal(strings.Join(lines[:n], "")); err == nil {
-			return n + 1
-		}
-	}
-	return 1
+// An EnvFile is .env as it is now, for a process that outlives changes to it.
+type EnvFile struct {
+	deployment *Deployment
+
+	mu      sync.Mutex
+	read    *EnvState
+	matched stamp
 }
 
-// ErrEnvTracked is returned instead of writing a secret into a file that git tracks.
-var ErrEnvTracked = errors.New("git tracks .env")
-
-// WriteToken puts the owner's token into .env, keeping every other line, and has git ignore the file.
-func (d *Deployment) WriteToken(token string) error {
-	if d.git("ls-files", "--error-unmatch", envName) {
-		return ErrEnvTracked
-	}
-	text, err := d.envText()
-	if err != nil {
-		return err
-	}
-	if err := d.ignoreEnv(); err != nil {
-		return err
-	}
-	setting, found := TokenVar+"="+token+"\n", false
-	lines := slices.Collect(strings.Lines(text))
-	for i, line := range lines {
-		if vars, err := godotenv.Unmarshal(line); err == nil {
-			if _, sets := vars[TokenVar]; sets {
-				lines[i], found = setting, true
-			}
-		}
-	}
-	if text = strings.Join(lines, ""); !found {
-		text = withNewline(text) + setting
-	}
-	path := d.EnvPath()
-	if target, err := resolve(path); err == nil {
-		path = target // a link stays a link
-	}
-	return durable.WriteFile(path, []byte(text), 0o600)
+// An EnvState is one reading of .env. The same pointer is returned until the file changes.
+type EnvState struct {
+	Env
+	Err error
 }
 
-func (d *Deployment) ignoreEnv() error {
-	path := d.Path(".gitignore")
-	old, err := os.ReadFile(path)
-	if err != nil && !errors.Is(err, fs.ErrNotExist) {
-		return err
-	}
-	if slices.Contains(strings.Fields(string(old)), envName) || d.git("check-ignore", "-q", envName) {
-		return nil
-	}
-	return durable.WriteFile(path, []byte(withNewline(string(old))+envName+"\n"), 0o644)
-}
+// EnvFile follows .env, or nothing where that is the application's.
+func (d *Deployment) EnvFile() *EnvFile { return &EnvFile{deployment: d, read: new(EnvState)} }
 
-// git reports whether a git command succeeds in the deployment's folder.
-func (d *Deployment) git(args ...string) bool {
-	cmd := exec.Command("git", args...)
-	cmd.Dir, cmd.Env = d.Root, ChildEnv()
-	return cmd.Run() == nil
-}
-
-func withNewline(text string) string {
-	if text == "" || strings.HasSuffix(text, "\n") {
-		return text
+// Now returns the file's variables.
+func (f *EnvFile) Now() *EnvState {
+	f.mu.Lock()
+	defer f.mu.Unlock()
+	if !f.deployment.Copy.ReadsEnv {
+		return f.read
 	}
-	return text + "\n"
-}
-
-// ChildEnv is this process's environment without the owner's secrets, under whatever name they stand in it.
-func ChildEnv(secrets ...string) []string {
-	secrets = append(slices.Clip(secrets), os.Getenv(TokenVar), os.Getenv(BotTokenVar))
-	return slices.DeleteFunc(os.Environ(), func(setting string) bool {
-		name, value, _ := strings.Cut(setting, "=")
-		return name == TokenVar || name == BotTokenVar ||
-			slices.ContainsFunc(secrets, func(secret string) bool { return len(secret) >= 8 && strings.Contains(value, secret) })
-	})
+	now, changed := stampOf(f.deployment.EnvPath())
+	if now != (stamp{}) && now == f.matched {
+		return f.read
+	}
+	if env, err := f.deployment.ReadEnv(); !maps.Equal(env, f.read.Env) || fmt.Sprint(err) != fmt.Sprint(f.read.Err) {
+		f.read = &EnvState{env, err}
+	}
+	if f.matched = (stamp{}); time.Since(changed) > settleTime {
+		f.matched = now
+	}
+	return f.read
 }

@@ -1,6 +1,7 @@
 package deployment
 
 import (
+	"cmp"
 	"crypto/rand"
 	"errors"
 	"fmt"
@@ -65,10 +66,12 @@ func (d *Deployment) ReplaceKey(key *ledger.Key) error {
 // BotToken is the token that the owner fixed, so that no change to .env can
 // silence the alerts. Only where that file is lost does env stand in.
 func (d *Deployment) BotToken(env Env) string {
-	text, err := os.ReadFile(filepath.Join(d.Home(), d.ID, botTokenName))
-	if err != nil {
-		return env.Get(BotTokenVar)
-	}
+	return cmp.Or(d.StoredBotToken(), env.Get(BotTokenVar))
+}
+
+// StoredBotToken is empty where none is stored.
+func (d *Deployment) StoredBotToken() string {
+	text, _ := os.ReadFile(filepath.Join(d.Home(), d.ID, botTokenName))
 	return strings.TrimSpace(string(text))
 }
 

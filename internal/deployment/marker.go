@@ -23,22 +23,23 @@ func (d *Deployment) Halt() Marker { return Marker(d.Own("HALT")) }
 // Alarm is the marker of a HALT that is in no outbox and that the owner has not been told of.
 func (d *Deployment) Alarm() Marker { return Marker(d.Own("ALARM")) }
 
-// Set makes the marker, and reports whether it is new.
+// Set makes the marker, and reports whether it is news: there was none, or none for condition 6.
 func (m Marker) Set(cause halt.Cause) (isNew bool, err error) {
-	f, err := os.OpenFile(string(m), os.O_CREATE|os.O_EXCL|os.O_WRONLY, 0o600)
-	if errors.Is(err, fs.ErrExist) {
+	old := m.Get()
+	if old != nil && (cause.Condition != halt.Integrity || old.Condition == halt.Integrity) {
 		return false, nil
 	}
+	data, _ := json.Marshal(cause, jsontext.AllowInvalidUTF8(true)) // a cause always encodes
+	if durable.WriteFile(string(m), data, 0o600) == nil {
+		return true, nil
+	}
+	f, err := os.OpenFile(string(m), os.O_CREATE|os.O_WRONLY, 0o600)
 	if err != nil {
 		return false, err
 	}
 	defer f.Close()
-	// The marker holds from here on, whatever else fails: the rest only explains it.
-	data, _ := json.Marshal(cause, jsontext.AllowInvalidUTF8(true))
-	if durable.WriteFile(string(m), data, 0o600) != nil {
-		_ = f.Sync()
-	}
-	return true, nil
+	_ = f.Sync() // it holds for every process all the same
+	return old == nil, nil
 }
 
 // Get returns the marker's cause, or nil where there is no marker.

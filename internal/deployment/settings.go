@@ -4,6 +4,7 @@ import (
 	"cmp"
 	"fmt"
 	"net/url"
+	"os"
 	"slices"
 	"strconv"
 	"strings"
@@ -61,10 +62,18 @@ func (d *Deployment) Defaults(env Env, name string) entry.Settings {
 // Adopt returns s with what env sets. Only init and the owner may do that.
 func Adopt(s entry.Settings, env Env) (entry.Settings, error) {
 	s.Name = cmp.Or(env.Get(nameVar), s.Name)
-	if err := adoptLimits(&s, env); err != nil {
+	if err := adoptLimits(&s, env.Get); err != nil {
 		return s, err
 	}
+	return AdoptTelegram(s, env)
+}
+
+// AdoptTelegram is [Adopt] for the chat, its owners and the server alone.
+func AdoptTelegram(s entry.Settings, env Env) (entry.Settings, error) {
 	chat := env.Get(ChatVar)
+	if chat == "" && s.Telegram != nil {
+		chat = s.Telegram.ChatID
+	}
 	if chat == "" {
 		return s, nil
 	}
@@ -98,18 +107,38 @@ func Adopt(s entry.Settings, env Env) (entry.Settings, error) {
 	return s, nil
 }
 
-// Tighten returns s with only what env sets more strictly.
+// Tighten returns s with only what the environment or .env sets more strictly. Neither undoes the other.
 func Tighten(s entry.Settings, env Env) (entry.Settings, error) {
-	wish := s
-	err := adoptLimits(&wish, env)
-	s.DryRun = s.DryRun || wish.DryRun
-	s.CommandSeconds = min(s.CommandSeconds, wish.CommandSeconds)
-	s.ApprovalSeconds = min(s.ApprovalSeconds, wish.ApprovalSeconds)
-	return s, err
+	for _, get := range []func(string) string{os.Getenv, func(name string) string { return env[name] }} {
+		wish := s
+		if err := adoptLimits(&wish, get); err != nil {
+			return s, err
+		}
+		s.DryRun = s.DryRun || wish.DryRun
+		s.CommandSeconds = min(s.CommandSeconds, wish.CommandSeconds)
+		s.ApprovalSeconds = min(s.ApprovalSeconds, wish.ApprovalSeconds)
+	}
+	return s, nil
 }
 
-func adoptLimits(s *entry.Settings, env Env) error {
-	switch value := strings.ToLower(env.Get(dryRunVar)); {
+// Differences says in words how the settings changed.
+func Differences(old, now entry.Settings) []string {
+	values := func(s entry.Settings) []any {
+		t := cmp.Or(s.Telegram, new(entry.Telegram))
+		return []any{s.Name, s.DryRun, s.CommandSeconds, s.ApprovalSeconds, t.ChatID, t.Owners, t.APIURL}
+	}
+	var changes []string
+	before, after := values(old), values(now)
+	for i, name := range []string{nameVar, dryRunVar, commandVar, approvalVar, ChatVar, OwnersVar, APIVar} {
+		if from, to := fmt.Sprint(before[i]), fmt.Sprint(after[i]); from != to {
+			changes = append(changes, fmt.Sprintf("%s goes from %q to %q.", name, from, to))
+		}
+	}
+	return changes
+}
+
+func adoptLimits(s *entry.Settings, get func(name string) string) error {
+	switch value := strings.ToLower(strings.TrimSpace(get(dryRunVar))); {
 	case slices.Contains([]string{"true", "yes", "on", "1"}, value):
 		s.DryRun = true
 	case slices.Contains([]string{"false", "no", "off", "0"}, value):
@@ -117,15 +146,14 @@ func adoptLimits(s *entry.Settings, env Env) error {
 	case value != "":
 		return fmt.Errorf("%s must be TRUE or FALSE", dryRunVar)
 	}
-	if err := adoptSeconds(&s.CommandSeconds, env, commandVar); err != nil {
+	if err := adoptSeconds(&s.CommandSeconds, get(commandVar), commandVar); err != nil {
 		return err
 	}
-	return adoptSeconds(&s.ApprovalSeconds, env, approvalVar)
+	return adoptSeconds(&s.ApprovalSeconds, get(approvalVar), approvalVar)
 }
 
-func adoptSeconds(seconds *int, env Env, name string) error {
-	value := env.Get(name)
-	if value == "" {
+func adoptSeconds(seconds *int, value, name string) error {
+	if value = strings.TrimSpace(value); value == "" {
 		return nil
 	}
 	n, err := strconv.Atoi(value)

@@ -83,3 +83,8 @@ func changeDir(dir string, change func() error) error {
 	}
 	return d.Sync()
 }
+
+// Mkdir is os.Mkdir whose new folder survives a power cut.
+func Mkdir(path string, perm fs.FileMode) error {
+	return changeDir(filepath.Dir(path), func() error { return os.Mkdir(path, perm) })
+}

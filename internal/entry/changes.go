@@ -22,6 +22,8 @@ type Changes struct {
 	Halt      *halt.Cause                `json:"halt,omitzero"`
 	Restart   bool                       `json:"restart,omitzero"`
 	Standing  map[string]identity.Status `json:"standing,omitempty"`
+	// Stop ends the runs and approvals of agents that an amendment removed or suspended.
+	Stop []string `json:"stop,omitempty"`
 
 	Spend    []Spend `json:"spend,omitempty"`
 	Remember *Memory `json:"remember,omitzero"`

@@ -85,6 +85,9 @@ func grantFor(r *Request, f constitution.Finding) entry.Grant {
 	if exact || len(g.Covers) > maxCovers {
 		g.Covers, key = "the exact action with digest "+r.Digest, r.Digest+r.Pin.Digest+describe(r.Effects)
 	}
+	if r.DryRun {
+		g.Covers, key = "a dry run of "+g.Covers, "dry "+key
+	}
 	g.ID = digest(g.Agent, g.RuleID, key)
 	return g
 }

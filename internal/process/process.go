@@ -44,7 +44,7 @@ func Run(ctx context.Context, job Job) (string, error) {
 	if err := cmd.Run(); err != nil && !errors.Is(err, exec.ErrWaitDelay) {
 		text := stderr.kept
 		if len(text) == maxErrorText {
-			text = text[:bytes.LastIndexByte(text, '\n')+1] // half a secret would pass the audit
+			text = text[:bytes.LastIndexAny(text, " \n")+1] // half a secret would pass the audit
 		}
 		if text = bytes.TrimSpace(text); len(text) > 0 {
 			err = fmt.Errorf("%w: %s", err, text)

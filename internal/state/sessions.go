@@ -2,6 +2,7 @@ package state
 
 import (
 	"slices"
+	"strconv"
 	"strings"
 	"time"
 
@@ -26,6 +27,9 @@ type Session struct {
 func agentKey(id string) string { return strings.ToUpper(id) }
 
 func sessionKey(agent, session string) string { return agentKey(agent) + " " + session }
+
+// RunSession names the session of a run's own calls. It is forgotten when the run ends.
+func RunSession(seq uint64) string { return "run " + strconv.FormatUint(seq, 10) }
 
 // Marks lists what a session has done or been told. The caller must not change the slice.
 func (s *State) Marks(agent, session string, now time.Time) []string {

@@ -112,7 +112,10 @@ func (s *State) Change(seq uint64, now time.Time, c *entry.Changes) {
 	if c.Start != nil {
 		put(&s.Runs, seq, &Run{Run: *c.Start})
 	}
-	delete(s.Runs, c.End)
+	if run := s.Runs[c.End]; run != nil {
+		delete(s.Sessions, sessionKey(run.Agent, RunSession(c.End)))
+		delete(s.Runs, c.End)
+	}
 	s.changeApprovals(seq, now, c)
 	s.changeOutbox(seq, now, c)
 }
@@ -139,6 +142,9 @@ func (s *State) changeFleet(now time.Time, c *entry.Changes) {
 	}
 	for agent, status := range c.Standing {
 		s.stand(agent, status)
+	}
+	for _, agent := range c.Stop {
+		s.stop("an amendment took its agent out of service", func(other string) bool { return agentKey(other) == agentKey(agent) })
 	}
 	if v := c.Violation; v != nil {
 		s.Switch.Apply(v.Response, v.Reason, now)
