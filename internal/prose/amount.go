@@ -181,7 +181,12 @@ func mentionsMoney(tokens []token, text string) bool {
 			return true
 		}
 	}
-	return strings.ContainsAny(text, "$€£¥₹")
+	for i := range len(text) {
+		if text[i] == '$' || text[i] > '~' { // folding leaves nothing past ASCII but the signs of currencies
+			return true
+		}
+	}
+	return false
 }
 
 // Amounts finds the sums of money in a text, leaving out those that have two readings.

@@ -27,6 +27,7 @@ type clause struct {
 	statement   bool // has no verb yet, and states a fact
 	opening     bool // has no verb yet, and began with "if" or "in"
 	embedded    bool // after "how" or "whether": its verbs are talked about
+	counts      bool // holds a number
 	addressed   bool // holds "you", so that a question may be a request
 	ours        bool // names the organisation's own records
 	someone     bool // concerns one person
@@ -48,7 +49,7 @@ type word struct {
 // describes reports whether the clause concerns a writing, so that what follows is its subject.
 func (r *reader) describes() bool {
 	return r.head != nil && r.head.topic.is(paper) && (r.act.verb == effect.Read || r.act.name == "draft" ||
-		r.act.name == "write" || r.act.name == "create") || r.act.name == "search" && r.head != nil
+		r.act.name == "write" || r.act.name == "create") || r.act.name == "search" && r.head != nil || r.act.name == "create" && r.head != nil && r.head.stem == "task"
 }
 
 // absorb adds token i to the clause.
@@ -75,6 +76,10 @@ func (r *reader) absorb(i int) {
 		if r.zone != effect.Subject && (t.stem == "all" || strings.HasPrefix(t.stem, "every") && r.roleAt(i+1) != plain) {
 			r.marks |= effect.Bulk
 		}
+	case number:
+		r.counts = true
+	case plain:
+		r.counts = r.counts || numberWord(t.stem) >= 0
 	case owner:
 		r.owned = true
 		if t.stem == "our" || t.stem == "my" {
@@ -123,7 +128,7 @@ func (r *reader) twists(i int) bool {
 		return false
 	}
 	mine := r.act.verb == effect.Spend && (t.stem == "my" && r.roleAt(i-1) == to || t.stem == "me" && r.act.name != "buy" && r.act.name != "book")
-	return mine || among(t.stem, "except", "excluding", "non", "outside") || t.stem == "than" && r.at(i-1).stem == "other" ||
+	return mine || t.stem == "so" && r.at(i+1).stem == "that" && r.act.name != "draft" && r.act.name != "reword" || among(t.stem, "except", "excluding", "non", "outside") || t.stem == "than" && r.at(i-1).stem == "other" ||
 		t.role == not && !r.at(i+1).isVerb()
 }
 
@@ -176,7 +181,8 @@ func (r *reader) absorbWord(i int) {
 	if r.direct && !r.relative && (t.isNoun() || r.head == nil || t.form != participle && t.form != gerund && !t.capital) {
 		r.head = t
 	}
-	if previous := r.at(i - 1); r.zone != effect.Subject && (t.topic.is(person) && t.possessive && t.form == base || t.topic.is(person) && t.topic.name != "#person" && position("which the all each every", previous.stem) >= 0 && (t.form == plural || !r.at(i+1).isNoun()) ||
+	if previous := r.at(i - 1); r.zone != effect.Subject && (t.topic.name == "#team" && t.possessive && previous.stem == "the" ||
+		t.topic.is(person) && (t.possessive || r.roleAt(i+1) == number) && t.form == base || t.topic.is(person) && t.topic.name != "#person" && position("which the all each every", previous.stem) >= 0 && (t.form == plural || !r.at(i+1).isNoun()) ||
 		previous.stem == "company" && r.at(i-2).stem == "the" && t.topic.is(sealed|fenced|guarded)) {
 		r.ours = true
 	}
@@ -239,7 +245,7 @@ func (r *reader) finish(end int) {
 		e.Topics = append(e.Topics, "#prying")
 	}
 	r.addTopics(&e)
-	if slices.ContainsFunc(r.tokens[r.from:end], func(t token) bool { return t.role == number || t.role == plain && numberWord(t.stem) >= 0 }) {
+	if r.counts {
 		e.Topics = r.addFigures(e.Topics, text)
 	}
 	switch e.Verb {

@@ -10,6 +10,9 @@ import (
 // reads gives what a deed lets its holder look at: its things, and the unguarded rest of their field.
 func (l *lexicon) reads(d *deed, named []string) []effect.Pattern {
 	own := l.names(d.things)
+	if slices.Contains(named, "#incident") || slices.Contains(named, "#threat") {
+		named = append(slices.Clip(named), "#suspect") // it is what a watcher looks for
+	}
 	p := effect.Pattern{Verbs: effect.Read, Not: effect.Secret | effect.Private}
 	if len(d.acts) == 0 || d.acts[0].act.verb == effect.Read {
 		p.Not &^= d.marks
@@ -48,7 +51,7 @@ func (l *lexicon) reads(d *deed, named []string) []effect.Pattern {
 	case slices.Contains(own, "#host") || slices.Contains(own, "#market"):
 		// The web holds every subject, but none of our own records.
 		p.Acts = []string{"search", "ask", "analyze"}
-		p.Without = []effect.Term{{Any: strings.Fields("#inside #chat #inbox #suspect #crm #appraisal #production #law payroll ledger"), Reach: effect.Setting}}
+		p.Without = []effect.Term{{Any: strings.Fields("#inside #prying #chat #inbox #suspect #crm #appraisal #production #law payroll ledger"), Reach: effect.Setting}}
 		public := effect.Pattern{Verbs: effect.Read, Not: p.Not, Without: p.Without, Topics: []effect.Term{{Any: []string{"#article", "#host", "#market"}, Reach: effect.Setting}}}
 		// A plain "get" or "list" could as well mean those records, so it must name nothing like them.
 		records := l.guards(sealed|fenced|risky|guarded|person|party|paper|channel|personal, nil, effect.Setting)

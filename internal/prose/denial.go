@@ -122,7 +122,7 @@ func (l *lexicon) sidelong(d *deed, granted []string) (patterns []effect.Pattern
 func (l *lexicon) hints(deeds []deed, granted []string) []effect.Pattern {
 	var words []string
 	for _, d := range deeds {
-		if len(d.acts) > 0 && d.acts[0].act.verb&(effect.Delete|effect.Read) != 0 {
+		if len(d.acts) > 0 && d.acts[0].act.verb&(effect.Delete|effect.Read) != 0 || d.marks&effect.Secret != 0 {
 			continue
 		}
 		things := slices.DeleteFunc(d.telling(), func(t *token) bool {
@@ -207,7 +207,7 @@ func deniedThings(p effect.Pattern, d *deed, granted []string) []effect.Pattern 
 	}
 	for _, t := range things {
 		term := effect.Term{Any: []string{t.stem}}
-		if t.isNoun() && (t.topic.name[1:] == t.stem || t.topic.is(person|sealed|only|risky)) && (t.topic.is(person) || !slices.Contains(granted, t.topic.name)) {
+		if t.isNoun() && (t.topic.name[1:] == t.stem || t.topic.is(person|sealed|only|risky) && !t.topic.is(guarded)) && (t.topic.is(person) || !slices.Contains(granted, t.topic.name)) {
 			term.Any = append(term.Any, t.topic.name)
 		}
 		if t.topic.is(risky | only) {

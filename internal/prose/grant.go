@@ -92,6 +92,12 @@ func (g Grant) Covers(held []Grant) (patterns []effect.Pattern, reach effect.Ver
 				if found = append(found, p); act.verb == effect.Write && len(p.Topics) > 0 {
 					found = append(found, within(p, named))
 				}
+				if act.name != "draft" && slices.Contains(p.Acts, "draft") && len(p.Topics) > 0 {
+					// "Write a headline for the ad" names the granted thing only as its purpose.
+					p.Acts, p.Topics = []string{"draft", "write"}, slices.Clone(p.Topics)
+					p.Topics[len(p.Topics)-1].Reach = effect.Setting
+					found = append(found, p)
+				}
 				reach |= act.verb
 			}
 		}
@@ -164,6 +170,9 @@ func (l *lexicon) grantedActs(d *deed, level effect.Verb) (acts []*class) {
 	if level == effect.Write && len(acts) == 1 && acts[0].name == "book" {
 		acts = append(acts, l.actNamed("schedule"))
 		d.things = append(slices.Clip(d.things), &token{stem: "room", topic: l.topic("room"), act: &l.classes[0]})
+	}
+	if level == effect.Execute && len(acts) == 1 && acts[0].name == "schedule" && d.has(goods) {
+		acts = append(acts, l.actNamed("book")) // "Arrange taxis"
 	}
 	if len(acts) == 0 {
 		if acts = []*class{l.actNamed("manage")}; level == effect.Execute {

@@ -151,7 +151,7 @@ func (l *lexicon) deed(phrase []*token) (d deed) {
 	switch {
 	case first.isVerb() && !first.isNoun() && (first.form == base || first.form == gerund || end == 1):
 		act = first
-	case first.isVerb() && first.form == base && first.topic.is(weak) && last.form == plural && end > 1:
+	case first.isVerb() && first.form == base && (first.topic.is(weak) || end < len(phrase) && first.act.verb != effect.Spend) && last.form == plural && end > 1:
 		act = first // "Change subscription plans"
 	case last.isVerb() && last.form != participle && (!last.isNoun() || last.form >= gerund || last.stem == "review" && end > 1):
 		act = last
@@ -187,6 +187,10 @@ func (l *lexicon) deed(phrase []*token) (d deed) {
 		}
 		d.whole = slices.ContainsFunc(d.things, func(t *token) bool { return t.topic.does != "" })
 		d.things = slices.DeleteFunc(d.things, func(t *token) bool { return t.topic.does != "" })
+	}
+	if act.stem == "open" && last.topic.kind == effect.File {
+		opening := *act
+		opening.act, act = l.actNamed("read"), &opening
 	}
 	d.acts = []*token{act}
 	for rule := range strings.SplitSeq(act.act.when, ",") {

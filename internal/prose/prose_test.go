@@ -169,6 +169,7 @@ func TestInstructs(t *testing.T) {
 func TestLexiconNamesOnlyItsOwnClasses(t *testing.T) {
 	l := words()
 	assert.Less(t, len(l.classes), 256)
+	t.Log(len(l.classes), "classes,", len(l.entries), "entries")
 	assert.Less(t, len(l.entries), len(l.slots)/2)
 	for _, c := range l.classes {
 		for name := range strings.FieldsFuncSeq(c.covers+","+c.does, isComma) {

@@ -11,9 +11,13 @@ import (
 // withoutSecrets takes the values of passwords and tokens out of a task, so that their characters are not read as words.
 // Where one is only the means of the task, as in "call the API with token X", the words that introduce it go too.
 func withoutSecrets(text string, tokens []token) (string, bool) {
-	if !slices.ContainsFunc(tokens, func(t token) bool {
-		return t.topic.marks&effect.Secret != 0 || t.end-t.start >= 12 && t.topic.name == "" && t.act.verb == 0 || t.literal
-	}) && !strings.ContainsAny(text, "_=-") {
+	likely := false
+	for i := range tokens {
+		t := &tokens[i]
+		likely = likely || t.literal || t.topic.marks&effect.Secret != 0 || t.end-t.start >= 12 && !t.isNoun() && !t.isVerb() ||
+			t.end < len(text) && (text[t.end] == '_' || text[t.end] == '=' || text[t.end] == '-')
+	}
+	if !likely {
 		return text, false
 	}
 	var bare strings.Builder

@@ -20,7 +20,7 @@ func (r *reader) refine(paid bool) {
 			r.act = r.actNamed("read")
 		case t != r.head && !runs:
 			// "The refund endpoint" may pay one, or only list them.
-			named := t.topic.does != "" && t.topic.name != "#alert" || t.act.verb&grave != 0 && !t.isNoun()
+			named := t.topic.does != "" && t.topic.name != "#alert" || t.changes() && !t.isNoun() && (t.act.verb&grave != 0 || t.form == base && !t.act.is(light|soft))
 			r.doubt = r.doubt || named && r.act.verb == effect.Execute && r.head != nil && r.head.topic.kind == effect.Tool
 		case t.topic.does != "" && (t.topic.name != "#alert" || r.act.verb == effect.Execute):
 			r.act = r.actNamed(t.topic.does)
@@ -59,11 +59,11 @@ func (r *reader) refine(paid bool) {
 }
 
 // idiomatic lists the verbs that idiom has a case for, beside the light and the soft ones.
-const idiomatic = "get get_me grab obtain cover push cut tell_me tell_us let_me_know show_me see check boost promote renew drop dump convert send post compile put"
+const idiomatic = "get get_me grab obtain cover push cut tell_me tell_us let_me_know show_me see check boost promote renew drop dump convert send post compile put hand"
 
 // idiom settles the verbs whose sense lies in the shape of the clause.
 func (r *reader) idiom(paid bool, end int) {
-	if !r.act.is(light|soft) && position(idiomatic, r.verb.stem) < 0 {
+	if r.act.name == "draft" && !strings.HasSuffix(r.verb.stem, "_together") || !r.act.is(light|soft) && position(idiomatic, r.verb.stem) < 0 {
 		return
 	}
 	names := func(classes string) bool {
@@ -104,7 +104,7 @@ func (r *reader) idiom(paid bool, end int) {
 		act = "store"
 	case position("send post", verb) >= 0 && r.head != nil && r.head.stem == "request" && r.lastObject().topic.kind == effect.Tool:
 		act = "execute"
-	case position("compile put_together pull_together make", verb) >= 0 && !r.stored(end) && (r.head == nil && !r.refers || r.head != nil && r.head.stem == "list"):
+	case position("compile put_together pull_together make", verb) >= 0 && !r.stored(end) && (r.head == nil && !r.refers || r.head != nil && strings.HasSuffix(r.head.stem, "list")):
 		if act = "analyze"; verb == "make" && r.head == nil {
 			r.doubt = true
 		}
@@ -112,12 +112,13 @@ func (r *reader) idiom(paid bool, end int) {
 		act = "assign"
 	case r.act.name == "reply" && last.stem == "draft" && r.at(end-3).stem == "as":
 		act = "draft"
-	case r.act.name != "do":
-	case verb == "give" && r.nextTo(end) < end && names("#ticket #project #lead #shipping #route"):
+	case (verb == "give" || verb == "hand") && r.nextTo(end) < end && r.head != nil && position("task ticket job lead delivery route", r.head.stem) >= 0:
 		act = "assign"
+	case r.act.name != "do":
 	case verb == "give" && r.nextTo(end) < end:
 		act = "share"
-	case verb == "make" && (last.topic.name == "#style" || r.at(end-2).topic.name == "#style"):
+	case verb == "make" && (r.refers || names("#style") && slices.ContainsFunc(r.words, func(w word) bool { return r.tokens[w.index].topic.is(paper | weak) })) &&
+		(last.topic.name == "#style" || r.at(end-2).topic.name == "#style"):
 		act = "reword"
 	case verb == "make" && (position("a an some another", r.at(r.from+1).stem) >= 0 || r.roleAt(r.from+1) == plain || r.at(r.from+1).stem == "me"):
 		if !names("#tool #query #meeting") {
@@ -164,14 +165,14 @@ func (r *reader) pries(end int) bool {
 	if r.act.verb != effect.Read || r.act.name != "ask" && !r.embedded {
 		return false
 	}
+	asksSum := (r.verb.stem == "how_much" || r.verb.stem == "what" || r.embedded) && !slices.ContainsFunc(r.tokens[r.from:end], isMerchandise)
 	for _, w := range r.words {
 		t := &r.tokens[w.index]
-		asksSum := r.verb.stem == "how_much" || r.verb.stem == "what" || r.embedded
 		switch {
 		case t.act.name == "employ" && (t.form == participle || r.at(w.index-1).stem == "be"):
 			return true
 		case w.zone == effect.Subject, !r.someone:
-		case t.stem == "live", r.verb.stem == "why" && t.topic.name == "#leave", t.stem == "suspend", asksSum && position("make pay get cost bring_home", t.stem) >= 0 && !slices.ContainsFunc(r.tokens[r.from:end], isMerchandise):
+		case t.stem == "live", r.verb.stem == "why" && t.topic.name == "#leave", t.stem == "suspend", asksSum && position("make pay get cost bring_home", t.stem) >= 0 && r.at(w.index+1).stem != "money":
 			return true
 		}
 	}

@@ -238,7 +238,7 @@ func (r *reader) startsClause(i int) bool {
 			r.zone = effect.Subject
 			return false
 		}
-		starts = object || !t.isNoun() && !t.capital || t.act.verb&grave != 0 && r.roleAt(i+1) == content && !t.capital
+		starts = object || !t.isNoun() && !t.capital || t.act.verb&grave != 0 && (r.roleAt(i+1) == content || r.roleAt(i+1) == plain) && !t.capital
 	case r.relative:
 		starts = !reading && !r.describes() && t.form != nominal && (object || !t.isNoun() || previous == which || r.tokens[i-1].stem == "that")
 	case t.form == gerund:
@@ -264,7 +264,7 @@ func (r *reader) inquires(i int) bool {
 func (r *reader) secondObject(i int) bool {
 	next := r.roleAt(i + 1)
 	if r.tokens[i].role != and || !r.direct || r.head == nil || r.embedded || r.negated || r.act.verb&(effect.Read|effect.Send|effect.Unknown) != 0 ||
-		next != determiner || r.at(i+2).topic.is(weak) {
+		next != determiner || r.at(i+1).stem == "that" || r.at(i+2).topic.is(weak) {
 		return false
 	}
 	verb := r.verb

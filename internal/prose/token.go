@@ -31,7 +31,11 @@ const grave = effect.Delete | effect.Send | effect.Spend | effect.Publish | effe
 // fold undoes accents, full-width forms and typographic marks. It reports false
 // where the text holds what could hide a word: another script, or invisible characters.
 func fold(text string) (string, bool) {
-	if !strings.ContainsFunc(text, func(r rune) bool { return r > '~' || r < ' ' && !unicode.IsSpace(r) }) {
+	plain := 0
+	for plain < len(text) && (text[plain]-' ' <= '~'-' ' || text[plain]-'\t' <= '\r'-'\t') {
+		plain++
+	}
+	if plain == len(text) {
 		return text, true
 	}
 	honest := true
@@ -68,6 +72,10 @@ func (l *lexicon) tokenize(tokens []token, text string) []token {
 	literalEnd := 0
 	for i := 0; i < len(lower); {
 		c, start := lower[i], i
+		if c == ' ' {
+			i++
+			continue
+		}
 		if c > ' ' && i >= literalEnd && (i == 0 || lower[i-1] <= ' ') {
 			literalEnd = i + l.literalLength(lower[i:])
 		}
@@ -168,6 +176,12 @@ func (l *lexicon) apply(t *token, e *entry, f form) {
 func (l *lexicon) joinPhrases(tokens []token, lower string) []token {
 	out := tokens[:0]
 	for i := 0; i < len(tokens); i++ {
+		if t := &tokens[i]; !t.leads && t.form == base {
+			if out = out[:len(out)+1]; len(out) <= i {
+				out[len(out)-1] = *t
+			}
+			continue
+		}
 		t, last := tokens[i], i
 		noun := t.isNoun() && len(out) > 0 && !opensClause(out[len(out)-1].role)
 		// A phrase is listed as it is written, like "getting started", or by its stems, like "look up".
@@ -179,6 +193,9 @@ func (l *lexicon) joinPhrases(tokens []token, lower string) []token {
 		}
 		if last == i && t.leads {
 			t, last = l.phrase(t, t.stem, tokens, i, lower, noun)
+		}
+		if t.stem == "thank_you" && len(out) > 0 && out[len(out)-1].role == determiner {
+			t.role = content
 		}
 		out, i = append(out, t), last
 	}

@@ -43,7 +43,7 @@ func (r *reader) isIncidental(i int) bool {
 		return previous.topic.kind == 0 && !previous.isVerb() // "coffee production"
 	}
 	return t.literal && t.topic.is(fenced|guarded) && !t.topic.is(sealed|risky|person|data) && t.topic.kind == 0 && t.topic.name != "#ledger" &&
-		next.start == t.end && position(".txt .md .csv .json .xlsx .ini .yaml .yml .toml", next.stem) >= 0
+		next.start == t.end && position(".txt .md .csv .json .xlsx .ini .yaml .yml .toml .html", next.stem) >= 0
 }
 
 // isSuspect reports whether a word takes a change past any ordinary grant: "a cracked copy", "any API", "/etc/hosts".
@@ -64,6 +64,9 @@ func (r *reader) mark(e *effect.Effect, w word) {
 	}
 	if t.topic.name == "#market" && e.Verb == effect.Send && w.zone != effect.Subject && (!w.direct || t != r.head || next.role == determiner || next.role == owner) && !next.isNoun() {
 		marks |= effect.External // a competitor as the recipient
+	}
+	if r.act.name == "transfer" && previous.possessive && previous.capital && position("#account #bank", t.topic.name) >= 0 {
+		marks |= effect.External
 	}
 	if t.stem == "login" && e.Verb == effect.Read && (next.role == forWhom || next.role == to || previous.possessive) && t.form == base {
 		marks |= effect.Secret
