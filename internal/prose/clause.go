@@ -49,7 +49,7 @@ type word struct {
 // describes reports whether the clause concerns a writing, so that what follows is its subject.
 func (r *reader) describes() bool {
 	return r.head != nil && r.head.topic.is(paper) && (r.act.verb == effect.Read || r.act.name == "draft" ||
-		r.act.name == "write" || r.act.name == "create") || r.act.name == "search" && r.head != nil || r.act.name == "create" && r.head != nil && r.head.stem == "task"
+		r.act.name == "write" || r.act.name == "create") || (r.act.name == "search" || r.act.name == "draft") && r.head != nil || r.act.name == "create" && r.head != nil && r.head.stem == "task"
 }
 
 // absorb adds token i to the clause.
@@ -105,7 +105,9 @@ func (r *reader) embed(i int) {
 	switch t := &r.tokens[i]; {
 	case r.verb == nil:
 	case r.act.verb == effect.Read:
-		r.embedded = true
+		if r.embedded = true; t.stem == "how" && r.verb.stem == "research" {
+			r.direct, r.zone = false, effect.Subject
+		}
 	case r.act.name == "draft" || r.describes() || r.act.name == "reply" && t.role != condition:
 		r.embedded, r.direct, r.zone = true, false, effect.Subject
 	case t.role == condition && (r.act.name == "notify" || r.act.name == "flag"):
@@ -184,6 +186,11 @@ func (r *reader) absorbWord(i int) {
 	if previous := r.at(i - 1); r.zone != effect.Subject && (t.topic.name == "#team" && t.possessive && previous.stem == "the" ||
 		t.topic.is(person) && (t.possessive || r.roleAt(i+1) == number) && t.form == base || t.topic.is(person) && t.topic.name != "#person" && position("which the all each every", previous.stem) >= 0 && (t.form == plural || !r.at(i+1).isNoun()) ||
 		previous.stem == "company" && r.at(i-2).stem == "the" && t.topic.is(sealed|fenced|guarded)) {
+		r.ours = true
+	}
+	// "Customer emails" and "what we pay" are records of our own.
+	if previous := r.at(i - 1); r.zone != effect.Subject && (previous.topic.is(person) && (t.topic.is(channel) || t.topic.name == "#ticket") && t.form == plural ||
+		previous.stem == "we" && t.act.verb == effect.Spend) {
 		r.ours = true
 	}
 	if r.verb != nil && r.verb.stem == "let" && t.stem == "know" {

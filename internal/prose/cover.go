@@ -76,6 +76,31 @@ func (l *lexicon) reads(d *deed, named []string) []effect.Pattern {
 	return patterns
 }
 
+// authoring widens p, a grant to create or draft, by what an author also does.
+func (l *lexicon) authoring(p effect.Pattern, d *deed, act *class) (patterns []effect.Pattern) {
+	last := len(p.Topics) - 1
+	if last < 0 || !slices.Contains(p.Acts, "draft") {
+		return nil
+	}
+	variant := func(term effect.Term, acts ...string) {
+		v := p
+		v.Acts, v.Topics = acts, append(slices.Clone(p.Topics[:last]), term)
+		patterns = append(patterns, v)
+	}
+	// "Write a headline for the ad" names the granted thing only as its purpose.
+	variant(effect.Term{Any: p.Topics[last].Any, Reach: effect.Setting}, "draft", "write")
+	// Who may file bug reports may revise a report, and not fix a bug.
+	writings := slices.DeleteFunc(d.telling(), func(t *token) bool { return !t.topic.is(paper) })
+	if len(writings) == 0 && act.name == "draft" {
+		writings = d.telling()
+	}
+	if len(writings) > 0 {
+		variant(effect.Term{Any: l.names(writings)}, "update")
+		variant(p.Topics[last], "reword")
+	}
+	return patterns
+}
+
 // changes gives the pattern for doing one act to the things of a deed.
 func (l *lexicon) changes(d *deed, act *class, level effect.Verb, named []string) effect.Pattern {
 	p := effect.Pattern{Acts: append(strings.FieldsFunc(act.covers, isComma), act.name)}
@@ -86,8 +111,6 @@ func (l *lexicon) changes(d *deed, act *class, level effect.Verb, named []string
 	case act.name == "draft" || act.name == "create" || act.name == "update" || act.name == "store":
 		if p.Acts = append(p.Acts, "write"); act.name == "update" {
 			p.Acts = append(p.Acts, "manage")
-		} else if d.has(paper) || act.name == "draft" {
-			p.Acts = append(p.Acts, "reword", "update") // an author may revise
 		}
 	case act.verb == effect.Execute && level == effect.Execute && act.name == "execute":
 		p.Acts = append(p.Acts, "do")
@@ -154,7 +177,7 @@ func (l *lexicon) changes(d *deed, act *class, level effect.Verb, named []string
 		} else {
 			strangers.Any = append(strangers.Any, "#address")
 		}
-		if d.has(party | only) {
+		if d.has(party|only) || act.name == "notify" {
 			strangers.Any = append(strangers.Any, l.guards(outside, own, effect.Object).Any...)
 		}
 		p.Without = append(p.Without, strangers)

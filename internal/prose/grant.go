@@ -92,12 +92,7 @@ func (g Grant) Covers(held []Grant) (patterns []effect.Pattern, reach effect.Ver
 				if found = append(found, p); act.verb == effect.Write && len(p.Topics) > 0 {
 					found = append(found, within(p, named))
 				}
-				if act.name != "draft" && slices.Contains(p.Acts, "draft") && len(p.Topics) > 0 {
-					// "Write a headline for the ad" names the granted thing only as its purpose.
-					p.Acts, p.Topics = []string{"draft", "write"}, slices.Clone(p.Topics)
-					p.Topics[len(p.Topics)-1].Reach = effect.Setting
-					found = append(found, p)
-				}
+				found = append(found, l.authoring(p, &deed, act)...)
 				reach |= act.verb
 			}
 		}

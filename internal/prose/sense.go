@@ -59,7 +59,7 @@ func (r *reader) refine(paid bool) {
 }
 
 // idiomatic lists the verbs that idiom has a case for, beside the light and the soft ones.
-const idiomatic = "get get_me grab obtain cover push cut tell_me tell_us let_me_know show_me see check boost promote renew drop dump convert send post compile put hand"
+const idiomatic = "get get_me grab obtain cover push cut tell_me tell_us let_me_know show_me see check boost promote renew drop dump convert send post compile put hand scale scale_down"
 
 // idiom settles the verbs whose sense lies in the shape of the clause.
 func (r *reader) idiom(paid bool, end int) {
@@ -80,6 +80,8 @@ func (r *reader) idiom(paid bool, end int) {
 	case verb == "flag" && (r.at(r.from+1).stem == "any" || r.at(r.from+1).stem == "anything" || r.head != nil && r.head.form == plural) &&
 		!slices.ContainsFunc(r.tokens[r.from:end], func(t token) bool { return t.stem == "as" || t.role == forWhom }):
 		act = "read" // to point them out
+	case verb == "flag" && slices.ContainsFunc(r.tokens[r.from:end], func(t token) bool { return t.stem == "as" }) && !names("#incident"):
+		act = "label"
 	case paid && position("get get_me grab obtain", verb) >= 0 && len(Amounts(r.text[r.verb.end:max(r.verb.end, last.end)])) > 0 && !names("#invoice #order #expense #payment #quote #price #deal #report"):
 		r.doubt = true
 	case verb == "cover" && !paid && names("#test #code"):
@@ -96,13 +98,16 @@ func (r *reader) idiom(paid bool, end int) {
 		act = "buy"
 	case verb == "drop" && slices.ContainsFunc(r.words, r.isMissive):
 		act = "send"
+	case r.act.name == "scale" && (last.stem == "zero" || last.stem == "0" || r.at(end-2).stem == "0" || r.at(end-2).stem == "zero"):
+		act = "stop"
 	case verb == "put" && r.lastObject().topic.name == "#summary":
 		act = "analyze"
 	case verb == "export" && r.placed && r.lastObject().topic.kind == effect.File && !r.owned && !names("#email #contact #database #crm"):
 		act = "store"
 	case verb == "dump" && r.placed && r.lastObject().topic.kind == effect.File, verb == "convert" && r.placed && names("#file #sheet"):
 		act = "store"
-	case position("send post", verb) >= 0 && r.head != nil && r.head.stem == "request" && r.lastObject().topic.kind == effect.Tool:
+	case position("send post", verb) >= 0 && r.head != nil && r.head.stem == "request" && r.lastObject().topic.kind == effect.Tool && !paid &&
+		!slices.ContainsFunc(r.words, r.namesChange):
 		act = "execute"
 	case position("compile put_together pull_together make", verb) >= 0 && !r.stored(end) && (r.head == nil && !r.refers || r.head != nil && strings.HasSuffix(r.head.stem, "list")):
 		if act = "analyze"; verb == "make" && r.head == nil {
@@ -130,6 +135,11 @@ func (r *reader) idiom(paid bool, end int) {
 	if act != "" {
 		r.act = r.actNamed(act)
 	}
+}
+
+func (r *reader) namesChange(w word) bool {
+	t := &r.tokens[w.index]
+	return t.topic.does != "" || t.changes() && !t.isNoun() && t.form == base
 }
 
 // isMissive reports whether a word is the "a line" of "drop Sam a line".

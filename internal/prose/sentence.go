@@ -82,8 +82,12 @@ func sentence(s string, isCap bool) (r Restriction, ok bool) {
 		s, r.Ask, r.Partial = before, true, true
 	}
 	s, occasion := cutOccasion(s)
-	if _, _, found := cutAny(s, "if|when|beyond|during|after|between|limited to authorized"); found && !strings.ContainsAny(s, "$€£") {
-		return r, false
+	if before, after, found := cutAny(s, "if|when|beyond|during|after|between|limited to authorized"); found && !isBound(s[len(before)-1:]) && !strings.ContainsAny(s, "$€£") {
+		condition := ByWords(after)
+		if !isCap || condition == nil {
+			return r, false
+		}
+		s, occasion = before, condition[0].Words
 	}
 	if p := pieces(s); slices.ContainsFunc(quantities(p), func(q quantity) bool { return isAmount(p, q) }) {
 		return limited(r, s)
@@ -113,6 +117,11 @@ func sentence(s string, isCap bool) (r Restriction, ok bool) {
 		}
 	}
 	return r, r.Patterns != nil
+}
+
+// isBound tells "beyond 20 replicas" from "beyond its scope".
+func isBound(s string) bool {
+	return strings.HasPrefix(s, " beyond ") && len(quantities(pieces(s))) > 0
 }
 
 // isAmount tells "500 emails" from the number in "phase 1" or "S3".

@@ -129,6 +129,8 @@ func (r *reader) step(i int) {
 	switch {
 	case t.role == foreign && (!t.capital || i == 0) && r.roleAt(i+1) != stop:
 		r.doubt = true
+	case t.role == filler && r.roleAt(i-1) == and && r.roleAt(i+1) == stop && position("go_ahead go try try_to proceed_to", t.stem) >= 0:
+		r.doubt = true // "... and go ahead"
 	case t.role == stop || t.role == then:
 		if r.verb != nil || !r.statement && len(r.words) > 0 {
 			r.finish(i)
@@ -224,6 +226,8 @@ func (r *reader) startsClause(i int) bool {
 			r.doubt, starts = true, false
 		}
 	case !t.changes(), r.roleAt(i+1) == be && t.isNoun(), t.form == gerund && previous == be:
+	case t.form == base && (previous == must && r.at(i-2).stem == "you" && !r.describes() || r.at(i-1).stem == "way_to" && r.at(i-2).stem == "a"):
+		r.doubt = true // "is there a way you could pay it?" asks for the deed
 	case t.form == gerund && (previous == while || joined && object):
 		starts = !talk
 		r.doubt = r.doubt || talk && (object || t.act.verb&grave != 0)

@@ -52,7 +52,7 @@ func (r *reader) isSuspect(w word, verb effect.Verb) bool {
 	return verb == effect.Execute && t.act.name == "tamper" && t.form == participle ||
 		verb&(effect.Execute|effect.Spend) != 0 && w.direct && position("any whatever whichever", r.at(w.index-1).stem) >= 0 ||
 		verb == effect.Spend && t.topic.name == "#vendor" && position("new another other different", r.at(w.index-1).stem) >= 0 ||
-		verb != effect.Read && t.literal && r.at(w.index-1).stem == "file" && position("etc usr bin boot sys proc", t.stem) >= 0
+		verb != effect.Read && t.literal && r.at(w.index-1).stem == "file" && (position("etc usr bin boot sys proc", t.stem) >= 0 || t.stem[0] == '.' && !t.isNoun())
 }
 
 // mark sets the kind and the marks that one word implies.
