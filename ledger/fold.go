@@ -19,6 +19,9 @@ func (l *Ledger) refresh() error {
 	if l.damage != nil && l.ids != nil && now.equal(l.opened) {
 		return l.damage
 	}
+	if l.upToDate(now) {
+		return nil
+	}
 	if !now.sameFile(l.opened) && now.file != nil {
 		if err := l.store.Reopen(); err != nil {
 			return err
@@ -38,6 +41,13 @@ func (l *Ledger) refresh() error {
 	}
 	l.seen.Store(&now)
 	return err
+}
+
+// upToDate reports that file and head record are just as this process left them, which is the usual case.
+func (l *Ledger) upToDate(now version) bool {
+	seen := l.seen.Load()
+	return seen != nil && now.equal(*seen) && now.size == l.chain.Offset && !l.suspect && !l.unsynced &&
+		l.keyed() && l.side.readHead().Position == l.chain.Position
 }
 
 func (l *Ledger) catchUp() error {

@@ -110,7 +110,7 @@ func (s *fileStore) Lock(ctx context.Context, wait time.Duration) error {
 func (s *fileStore) Reopen() error {
 	f, _, err := openLedger(s.path, os.O_RDWR|os.O_APPEND)
 	if err == nil {
-		s.Close()
+		s.closeFile()
 		s.file = f
 	}
 	return err
@@ -122,6 +122,11 @@ func (s *fileStore) Append(lines []byte) error {
 }
 
 func (s *fileStore) Close() error {
+	s.lock.Close()
+	return s.closeFile()
+}
+
+func (s *fileStore) closeFile() error {
 	f := s.file
 	if s.file = nil; f == nil {
 		return nil

@@ -24,10 +24,13 @@ type tornFields struct {
 // may lose them. If they cannot be cut off, a marker tells the next writer to
 // set them aside. If that fails too, all that is left is to stop.
 func (l *Ledger) takeBack(cause error) error {
-	if l.store.Truncate(l.floor.Offset) == nil && l.store.Sync() == nil {
-		if now, err := l.store.Stat(); err == nil && now.sameFile(l.opened) {
-			l.opened = now
-		}
+	cut := l.store.Truncate(l.floor.Offset) == nil && l.store.Sync() == nil
+	now, err := l.store.Stat()
+	if cut && err == nil && now.sameFile(l.opened) {
+		l.opened = now
+	}
+	// With nothing left to read there is nothing to mark, so a file that has not grown never has a marker.
+	if cut || err == nil && now.size == l.floor.Offset {
 		return cause
 	}
 	// The marker is for those who share this page cache, so it needs no sync.

@@ -37,6 +37,7 @@ var ErrNoDeployment = deployment.ErrNone
 type Governor struct {
 	deployment *deployment.Deployment
 	options
+	halt     deployment.Marker
 	env      *deployment.EnvFile
 	key      *ledger.Key
 	digester *digester
@@ -124,7 +125,7 @@ func newGovernor(d *deployment.Deployment, opts []Option) (*Governor, error) {
 	}
 	g.digester = newDigester(digestKey)
 	g.key, _ = d.Key() // without it decisions go on, and Status says what to do
-	g.env = d.EnvFile()
+	g.env, g.halt = d.EnvFile(), d.Halt()
 	if seq, ours := strings.CutPrefix(os.Getenv(deployment.RunVar), d.ID+":"); ours {
 		g.within, _ = strconv.ParseUint(seq, 10, 64)
 	}

@@ -27,7 +27,7 @@ const (
 // the HALT is recorded as soon as the ledger can take it.
 func (g *Governor) Halt(ctx context.Context, reason string) error {
 	cause := byHand(reason, g.now(), g.knownSecrets())
-	isNew, markErr := g.deployment.Halt().Set(cause)
+	isNew, markErr := g.halt.Set(cause)
 	patient, cancel := context.WithTimeout(ctx, haltPatience)
 	defer cancel()
 	err := g.ledger.Do(patient, func(lb *ledger.Batch) error {
@@ -68,7 +68,7 @@ func byHand(reason string, now time.Time, known []string) halt.Cause {
 }
 
 func (b *batch) recordMarker() error {
-	if cause := b.g.deployment.Halt().Get(); cause != nil {
+	if cause := b.g.halt.Get(); cause != nil {
 		return b.recordHalt(*cause)
 	}
 	return nil
@@ -111,7 +111,7 @@ func (g *Governor) unrecordedHalt(in *inForce) *halt.Cause {
 		cause := driftCause(drift, g.now())
 		return &cause
 	}
-	return g.deployment.Halt().Get()
+	return g.halt.Get()
 }
 
 func driftCause(files []string, now time.Time) halt.Cause {
@@ -138,7 +138,7 @@ func (g *Governor) watchForDamage(ctx context.Context, err error) error {
 
 // alarm halts the fleet without the ledger.
 func (g *Governor) alarm(ctx context.Context, cause halt.Cause) {
-	if isNew, _ := g.deployment.Halt().Set(cause); isNew { // without a marker, the damage itself still refuses everything
+	if isNew, _ := g.halt.Set(cause); isNew { // without a marker, the damage itself still refuses everything
 		g.soundAlarm(ctx, cause)
 	}
 }

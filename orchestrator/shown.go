@@ -54,7 +54,7 @@ func (s *shown) make(in *inForce, r *request, facts *paths.Recorder, known []str
 	if a.Tool != "" {
 		s.redactTargets()
 	}
-	s.encoded, err = s.clipped().Append(make([]byte, 0, 256+2*min(a.Size(), maxRecorded)))
+	s.encoded, err = s.clipped().Append(make([]byte, 0, 512+3*min(a.Size(), maxRecorded)/2))
 	return err
 }
 

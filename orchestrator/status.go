@@ -95,7 +95,7 @@ func (g *Governor) Status(ctx context.Context) (Status, error) {
 	if err = cmp.Or(err, inner); err != nil && !isDamage(err) {
 		return s, err
 	}
-	if marked := g.deployment.Halt().Get(); marked != nil && (s.Cause == nil || marked.Condition == halt.Integrity) {
+	if marked := g.halt.Get(); marked != nil && (s.Cause == nil || marked.Condition == halt.Integrity) {
 		s.Cause = marked
 	}
 	if err != nil {

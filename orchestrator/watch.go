@@ -68,7 +68,7 @@ func (g *Governor) follow() {
 		switch {
 		case len(watches) == 0:
 			return
-		case g.deployment.Halt().Get() != nil:
+		case g.halt.Get() != nil:
 			fireAll(watches)
 		case reading.CompareAndSwap(false, true):
 			go func() {

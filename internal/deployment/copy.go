@@ -14,9 +14,15 @@ import (
 	"github.com/vion-runtime/vion/internal/markdown"
 )
 
-// settleTime is the coarsest clock of a file system. A file younger than that
-// could change again and keep its stamp, so its stamp is not trusted.
-const settleTime = 2 * time.Second
+// settled reports whether a stamp can be trusted. Within one tick of the file
+// system's clock a file could change again and keep its stamp.
+func settled(changed time.Time) bool {
+	tick := 30 * time.Millisecond
+	if changed.Nanosecond()%int(time.Millisecond) == 0 {
+		tick = 2 * time.Second // a clock this round may be that of FAT
+	}
+	return time.Since(changed) > tick
+}
 
 // Files lists the documents that lie in files, as against those built into vion.
 func Files(docs constitution.Documents) []constitution.Source {
@@ -31,8 +37,8 @@ func Files(docs constitution.Documents) []constitution.Source {
 
 // A WorkingCopy compares the files on disk with a ratified text.
 type WorkingCopy struct {
-	deployment *Deployment
-	files      []constitution.Source
+	files []constitution.Source
+	paths []string
 
 	mu sync.Mutex
 	// matched holds, for each file, the stamp that it had when it last matched.
@@ -42,7 +48,11 @@ type WorkingCopy struct {
 // WorkingCopy returns the comparison for docs.
 func (d *Deployment) WorkingCopy(docs constitution.Documents) *WorkingCopy {
 	files := Files(docs)
-	return &WorkingCopy{deployment: d, files: files, matched: make([]stamp, len(files))}
+	w := &WorkingCopy{files: files, matched: make([]stamp, len(files))}
+	for _, file := range files {
+		w.paths = append(w.paths, d.Path(file.Path))
+	}
+	return w
 }
 
 // Differing lists the files that are not as ratified, a missing or unreadable one among them.
@@ -51,13 +61,14 @@ func (w *WorkingCopy) Differing() []string {
 	defer w.mu.Unlock()
 	var differing []string
 	for i, file := range w.files {
-		path := w.deployment.Path(file.Path)
+		path := w.paths[i]
 		now, changed := stampOf(path)
+		trusted := settled(changed) // asked before the file is read
 		switch {
 		case now != stamp{} && now == w.matched[i]:
 		case !holds(path, file.Text):
 			differing = append(differing, file.Path)
-		case time.Since(changed) > settleTime:
+		case trusted:
 			w.matched[i] = now
 		}
 	}

@@ -8,7 +8,6 @@ import (
 	"os"
 	"strings"
 	"sync"
-	"time"
 
 	"github.com/joho/godotenv"
 
@@ -93,6 +92,7 @@ func (d *Deployment) envText() (string, error) {
 // An EnvFile is .env as it is now, for a process that outlives changes to it.
 type EnvFile struct {
 	deployment *Deployment
+	path       string
 
 	mu      sync.Mutex
 	read    *EnvState
@@ -106,7 +106,9 @@ type EnvState struct {
 }
 
 // EnvFile follows .env, or nothing where that is the application's.
-func (d *Deployment) EnvFile() *EnvFile { return &EnvFile{deployment: d, read: new(EnvState)} }
+func (d *Deployment) EnvFile() *EnvFile {
+	return &EnvFile{deployment: d, path: d.EnvPath(), read: new(EnvState)}
+}
 
 // Now returns the file's variables.
 func (f *EnvFile) Now() *EnvState {
@@ -115,15 +117,15 @@ func (f *EnvFile) Now() *EnvState {
 	if !f.deployment.Copy.ReadsEnv {
 		return f.read
 	}
-	now, changed := stampOf(f.deployment.EnvPath())
+	now, changed := stampOf(f.path)
 	if now != (stamp{}) && now == f.matched {
 		return f.read
 	}
+	if f.matched = (stamp{}); settled(changed) {
+		f.matched = now
+	}
 	if env, err := f.deployment.ReadEnv(); !maps.Equal(env, f.read.Env) || fmt.Sprint(err) != fmt.Sprint(f.read.Err) {
 		f.read = &EnvState{env, err}
-	}
-	if f.matched = (stamp{}); time.Since(changed) > settleTime {
-		f.matched = now
 	}
 	return f.read
 }

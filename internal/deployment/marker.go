@@ -1,8 +1,6 @@
 package deployment
 
 import (
-	"errors"
-	"io/fs"
 	"os"
 	"time"
 
@@ -45,7 +43,7 @@ func (m Marker) Set(cause halt.Cause) (isNew bool, err error) {
 // Get returns the marker's cause, or nil where there is no marker.
 func (m Marker) Get() *halt.Cause {
 	info, err := os.Lstat(string(m))
-	if errors.Is(err, fs.ErrNotExist) {
+	if os.IsNotExist(err) {
 		return nil
 	}
 	cause := halt.Cause{Reason: "A HALT marker was set.", Time: time.Now().UTC()}

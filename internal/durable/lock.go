@@ -4,12 +4,8 @@ import (
 	"context"
 	"errors"
 	"fmt"
-	"os"
 	"sync"
-	"syscall"
 	"time"
-
-	"github.com/gofrs/flock"
 )
 
 // ErrBusy means that another process held a lock for the whole wait.
@@ -21,24 +17,24 @@ var ErrBusy = errors.New("another process holds the lock")
 // It is two files. Whoever is next in line holds the gate while it waits for
 // the lock itself, so a busy holder cannot keep letting go and taking it again.
 type Lock struct {
-	gate, held *flock.Flock
+	path       string
+	gate, held *fileLock
 	passed     time.Time // when we last came through the gate
 
 	mu      sync.Mutex
-	waiting bool       // a goroutine is blocked in the kernel on our behalf
+	waiting bool // a goroutine is blocked in the kernel on our behalf
+	closed  bool
 	result  chan error // where it reports; nil once the caller has given up
 }
 
 // turnLength is how long after passing the gate a holder may go round it, which
 // halves the cost of a lock that is taken again and again.
-const turnLength = 2 * time.Millisecond
+const turnLength = 4 * time.Millisecond
 
 // NewLock returns a lock on path and path+".gate", which are made on first use
 // and must not be replaced.
 func NewLock(path string) *Lock {
-	// O_NONBLOCK means nothing to flock, and spares package os four calls on each open.
-	flag := flock.SetFlag(os.O_CREATE | os.O_RDONLY | syscall.O_NONBLOCK)
-	return &Lock{gate: flock.New(path+".gate", flag), held: flock.New(path, flag)}
+	return &Lock{path: path, gate: newFileLock(path + ".gate"), held: newFileLock(path)}
 }
 
 // Acquire takes the lock. It returns ErrBusy after wait, or the error of ctx.
@@ -55,7 +51,7 @@ func (l *Lock) Acquire(ctx context.Context, wait time.Duration) error {
 	case <-ctx.Done():
 		err = ctx.Err()
 	case <-timer.C:
-		err = fmt.Errorf("%s: waited %s: %w", l.held.Path(), wait, ErrBusy)
+		err = fmt.Errorf("%s: waited %s: %w", l.path, wait, ErrBusy)
 	}
 	l.mu.Lock()
 	defer l.mu.Unlock()
@@ -104,10 +100,23 @@ func (l *Lock) await() {
 	l.waiting = false
 	if l.result != nil {
 		l.result <- err
-	} else {
-		l.Release()
+		return
+	}
+	if l.Release(); l.closed {
+		l.closeFiles()
 	}
 }
+
+// Close frees the files of a lock that is not held. It can still be used afterwards.
+func (l *Lock) Close() {
+	l.mu.Lock()
+	defer l.mu.Unlock()
+	if l.closed = true; !l.waiting {
+		l.closeFiles()
+	}
+}
+
+func (l *Lock) closeFiles() { _, _ = l.gate.Close(), l.held.Close() }
 
 func (l *Lock) leaveGate(err error) error {
 	l.passed = time.Now()

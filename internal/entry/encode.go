@@ -1,6 +1,8 @@
 package entry
 
 import (
+	"reflect"
+
 	"github.com/vion-runtime/vion/constitution/effect"
 	"github.com/vion-runtime/vion/internal/members"
 )
@@ -14,7 +16,7 @@ func (r *Record) Append(b, evidence []byte) ([]byte, error) {
 	start := len(b)
 	var err error
 	if r.Changes != nil {
-		if b, err = members.Value(b, changesKey, r.Changes); err != nil {
+		if b, err = r.Changes.append(b); err != nil {
 			return nil, err
 		}
 	}
@@ -47,6 +49,20 @@ func (r *Record) Append(b, evidence []byte) ([]byte, error) {
 	}
 	b = append(b, evidence...)
 	return b[:max(start, len(b)-1)], nil
+}
+
+func (c *Changes) append(b []byte) ([]byte, error) {
+	rest := *c
+	if rest.Start, rest.End = nil, 0; !reflect.ValueOf(&rest).Elem().IsZero() {
+		return members.Value(b, changesKey, c)
+	}
+	// Every run makes these two changes, and most make no other.
+	b = append(b, changesKey+"{"...)
+	if run := c.Start; run != nil {
+		b = members.Text(append(b, `"start":{`...), `"agent":`, run.Agent)
+		b = members.Close(members.Flag(members.Text(b, `"holder":`, run.Holder), `"override":`, run.Override), '}')
+	}
+	return members.Close(members.Number(b, `"end":`, c.End), '}'), nil
 }
 
 // Append appends the evidence, for [Record.Append].

@@ -1,0 +1,7 @@
+package durable
+
+import "github.com/gofrs/flock"
+
+type fileLock = flock.Flock
+
+func newFileLock(path string) *fileLock { return flock.New(path) }
