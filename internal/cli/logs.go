@@ -62,6 +62,9 @@ func headline(r *entry.Record) string {
 
 func gist(r *entry.Record) string {
 	parts := []string{r.Outcome, entry.Verbatim(r.Action)}
+	if r.Action != nil && r.Action.Tool != "" {
+		parts = slices.Insert(parts, 1, r.Action.Tool+":")
+	}
 	if r.DryRun {
 		parts = append(parts, "(dry run)")
 	}

@@ -18,8 +18,11 @@ func BenchmarkRun(b *testing.B) {
 	b.Setenv("HOME", b.TempDir())
 	b.Setenv("XDG_CONFIG_HOME", "")
 	var law strings.Builder
+	for i := range 10 {
+		fmt.Fprintf(&law, "### Tool: tool%d\n\n- effect: read\n\n", i)
+	}
 	for i := range 100 {
-		fmt.Fprintf(&law, "### Rule: r%d\n\n- verdict: BLOCK\n- reason: No.\n- when: intent contains \"forbidden phrase %d\"\n\n", i, i)
+		fmt.Fprintf(&law, "### Rule: r%d\n\n- verdict: BLOCK\n- reason: No.\n- when: tool == tool%d and intent contains \"forbidden phrase %d\"\n\n", i, i%10, i)
 	}
 	require.NoError(b, os.Mkdir(filepath.Join(dir, "constitution"), 0o755))
 	require.NoError(b, os.WriteFile(filepath.Join(dir, "constitution", "VION.md"), []byte(law.String()), 0o644))
@@ -27,7 +30,7 @@ func BenchmarkRun(b *testing.B) {
 	require.Zero(b, Main([]string{"init", "--preset", "coding", "--dir", dir}, nil, &said, &said), said.String())
 	var events bytes.Buffer
 	for i := range b.N {
-		fmt.Fprintf(&events, `{"intent":"summarize the quarterly report number %d for the team","tool":"reports"}`+"\n", i)
+		fmt.Fprintf(&events, `{"intent":"please summarize the quarterly report of project %d for the team","tool":"tool%d"}`+"\n", i, i%10)
 	}
 	b.ReportAllocs()
 	b.ResetTimer()

@@ -38,8 +38,7 @@ func (c *call) declared(declarations []Declaration, t tool) (found bool) {
 	}
 	full, bare := strings.ToLower(c.action.Tool), strings.ToLower(t.bare)
 	for _, d := range declarations {
-		glob := strings.ToLower(d.Tool)
-		if !doublestar.MatchUnvalidated(glob, full) && !doublestar.MatchUnvalidated(glob, bare) {
+		if !d.names(full) && (bare == full || !d.names(bare)) {
 			continue
 		}
 		for i := range d.Effects {
@@ -50,6 +49,17 @@ func (c *call) declared(declarations []Declaration, t tool) (found bool) {
 		}
 	}
 	return found
+}
+
+// names reports whether the declaration is of a tool, whose name is in lower case.
+func (d *Declaration) names(tool string) bool {
+	for i := range len(d.Tool) {
+		switch d.Tool[i] {
+		case '*', '?', '[', '{', '\\':
+			return doublestar.MatchUnvalidated(strings.ToLower(d.Tool), tool)
+		}
+	}
+	return strings.EqualFold(d.Tool, tool)
 }
 
 // lookUp returns the values that a literal or a reference stands for.
