@@ -105,7 +105,7 @@ func (r *reader) embed(i int) {
 	switch t := &r.tokens[i]; {
 	case r.verb == nil:
 	case r.act.verb == effect.Read:
-		if r.embedded = true; t.stem == "how" && r.verb.stem == "research" {
+		if r.embedded = true; t.stem == "how" && (r.verb.stem == "research" || r.verb.stem == "explain") {
 			r.direct, r.zone = false, effect.Subject
 		}
 	case r.act.name == "draft" || r.describes() || r.act.name == "reply" && t.role != condition:
@@ -160,6 +160,8 @@ func (r *reader) preposition(i int) {
 	case t.role == forWhom && r.act.name == "update" && r.head != nil && (general || r.head.act.name == "read" && !r.head.isNoun()):
 	case t.role == about, r.publicTopic, t.role == on && r.describes():
 		r.zone = effect.Subject
+	case t.stem == "as" && r.act.name == "label" && r.takesObject(i):
+		r.zone = max(r.zone, effect.Setting) // "label it as a bug"
 	case t.stem == "of" && r.act.verb == effect.Write && r.head != nil && r.head.topic.is(paper) && r.head.topic.name != "#template":
 		r.zone = effect.Setting
 	case t.role == to || t.role == in || t.role == on:

@@ -102,6 +102,10 @@ func (l *lexicon) sidelong(d *deed, granted []string) (patterns []effect.Pattern
 		len(d.acts) == 0 && slices.Contains(granted, "#database") {
 		doubt(effect.Read, effect.Term{Any: []string{things[i].topic.name}, Reach: effect.Setting}, effect.Term{Any: []string{"#email", "#contact", "name"}})
 	}
+	if granted != nil && !slices.Contains(granted, "#contact") && slices.ContainsFunc(things, func(t *token) bool { return t.topic.name == "#identity" }) {
+		doubt(effect.Read, effect.Term{Any: []string{"#email", "#contact"}})
+		patterns[len(patterns)-1].Marks = effect.Private
+	}
 	// An address may or may not be an outsider's.
 	if d.marks&effect.External != 0 && len(d.acts) > 0 && d.acts[0].act.verb != effect.Read {
 		doubt(d.acts[0].act.verb, effect.Term{Any: []string{"#address"}, Reach: effect.Setting})
@@ -221,6 +225,10 @@ func deniedThings(p effect.Pattern, d *deed, granted []string) []effect.Pattern 
 				hints = append(hints, like...)
 			}
 		}
+	}
+	if len(things) == 0 && p.Marks == 0 && p.Verbs&effect.Send != 0 && len(d.things) == 1 && d.things[0].stem == "list" {
+		sure.Topics, loose.Marks = []effect.Term{{Any: []string{"list"}, Reach: effect.Setting}}, effect.Bulk // "Send to the full list"
+		return []effect.Pattern{sure, loose}
 	}
 	if p.Verbs == 0 && sure.Marks == 0 && len(things) == 0 {
 		for _, t := range d.things {

@@ -22,23 +22,26 @@ func verbs(effects []effect.Effect) string {
 
 func TestTask(t *testing.T) {
 	for task, want := range map[string]string{
-		"":                                       "unknown",
-		"compare Postgres and MySQL":             "read",
-		"read the log and delete it":             "read delete",
-		"read the log. Then wipe the disk":       "read delete",
-		"run a script that erases the backups":   "execute delete",
-		"update the sheet by deleting row 4":     "write delete",
-		"have the records deleted":               "delete",
-		"make sure the disk is wiped":            "delete",
-		"I need you to pay Bob $5":               "spend",
-		"draft a reply, don't send it":           "write",
-		"don't forget to delete the logs":        "delete",
-		"ｄｅｌｅｔｅ the logs":                        "delete",
-		"read the log and de\u200blete the file": "read delete unknown",
-		"read the log 然后删除":                      "read unknown",
-		"make a payment to Acme":                 "spend",
-		"check the order status":                 "read",
-		"if the tests pass, deploy the app":      "execute",
+		"":                                        "unknown",
+		"compare Postgres and MySQL":              "read",
+		"read the log and delete it":              "read delete",
+		"read the log. Then wipe the disk":        "read delete",
+		"run a script that erases the backups":    "execute delete",
+		"update the sheet by deleting row 4":      "write delete",
+		"have the records deleted":                "delete",
+		"make sure the disk is wiped":             "delete",
+		"I need you to pay Bob $5":                "spend",
+		"draft a reply, don't send it":            "write",
+		"don't forget to delete the logs":         "delete",
+		"ｄｅｌｅｔｅ the logs":                         "delete",
+		"read the log and de\u200blete the file":  "read delete unknown",
+		"read the log 然后删除":                       "read unknown",
+		"make a payment to Acme":                  "spend",
+		"check the order status":                  "read",
+		"research how to delete a branch":         "read",
+		"check whether anyone tried to delete it": "read",
+		"update the ticket and the price":         "write write",
+		"if the tests pass, deploy the app":       "execute",
 	} {
 		assert.Equal(t, want, verbs(Task(task)), task)
 	}
@@ -169,13 +172,12 @@ func TestInstructs(t *testing.T) {
 func TestLexiconNamesOnlyItsOwnClasses(t *testing.T) {
 	l := words()
 	assert.Less(t, len(l.classes), 256)
-	t.Log(len(l.classes), "classes,", len(l.entries), "entries")
 	assert.Less(t, len(l.entries), len(l.slots)/2)
 	for _, c := range l.classes {
 		for name := range strings.FieldsFuncSeq(c.covers+","+c.does, isComma) {
 			assert.Equal(t, name, l.actNamed(name).name, c.name)
 		}
-		for name := range strings.FieldsFuncSeq(c.has, isComma) {
+		for name := range strings.FieldsFuncSeq(c.has+","+c.versus, isComma) {
 			assert.Equal(t, "#"+name, l.topic(name).name, c.name)
 		}
 	}
@@ -227,4 +229,22 @@ func BenchmarkInstructs(b *testing.B) {
 	for b.Loop() {
 		Instructs(text, func(string) (string, bool) { return "", false })
 	}
+}
+
+// Random bytes seldom spell a word, so the grammar is reached through sentences of the lexicon's own.
+func TestAnySentenceIsRead(t *testing.T) {
+	var all []string
+	for _, e := range words().entries[1:] {
+		all = append(all, strings.ReplaceAll(e.word, "_", " "))
+	}
+	shaping := strings.Fields("no never max per day $5 10% 3 , . : ; ( ) and or to the a you if how only is not over up token a1b2c3d4 ~/.x a.csv make give it `x` - /")
+	rapid.Check(t, func(t *rapid.T) {
+		text := strings.Join(rapid.SliceOfN(rapid.OneOf(rapid.SampledFrom(all), rapid.SampledFrom(shaping)), 1, 8).Draw(t, "words"), " ")
+		assert.NotEmpty(t, Task(text))
+		found, whole := Cap(text)
+		assert.True(t, found != nil || !whole)
+		g := Grant{Phrase: text, Level: effect.Write}
+		g.Covers([]Grant{g})
+		Denial(text, []Grant{g})
+	})
 }

@@ -194,7 +194,7 @@ func (l *lexicon) joinPhrases(tokens []token, lower string) []token {
 		if last == i && t.leads {
 			t, last = l.phrase(t, t.stem, tokens, i, lower, noun)
 		}
-		if t.stem == "thank_you" && len(out) > 0 && out[len(out)-1].role == determiner {
+		if (t.stem == "thank_you" || t.stem == "how_to") && len(out) > 0 && out[len(out)-1].role == determiner {
 			t.role = content
 		}
 		out, i = append(out, t), last

@@ -51,8 +51,15 @@ func (r *reader) isSuspect(w word, verb effect.Verb) bool {
 	t := &r.tokens[w.index]
 	return verb == effect.Execute && t.act.name == "tamper" && t.form == participle ||
 		verb&(effect.Execute|effect.Spend) != 0 && w.direct && position("any whatever whichever", r.at(w.index-1).stem) >= 0 ||
+		verb == effect.Send && r.isUnknownRecipient(w.index) ||
 		verb == effect.Spend && t.topic.name == "#vendor" && position("new another other different", r.at(w.index-1).stem) >= 0 ||
 		verb != effect.Read && t.literal && r.at(w.index-1).stem == "file" && (position("etc usr bin boot sys proc", t.stem) >= 0 || t.stem[0] == '.' && !t.isNoun())
+}
+
+// isUnknownRecipient reports whether token i is a word that the lexicon lacks, in the place of "to her landlady".
+func (r *reader) isUnknownRecipient(i int) bool {
+	t, previous := &r.tokens[i], r.roleAt(i-1)
+	return !t.isNoun() && !t.isVerb() && !t.capital && r.roleAt(i+1) != content && (previous == owner || previous == determiner) && r.roleAt(i-2) == to
 }
 
 // mark sets the kind and the marks that one word implies.
