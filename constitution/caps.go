@@ -2,7 +2,6 @@ package constitution
 
 import (
 	"cmp"
-	"encoding/json"
 	"fmt"
 	"math"
 	"slices"
@@ -59,8 +58,7 @@ func newRestriction(at place, text string, read prose.Restriction, agent *identi
 	}
 	c.Reason = clip(text, 300) + ". " + advice(c.Verdict)
 	if limit := c.limit; limit != nil {
-		counted, _ := json.Marshal(read.Patterns) // patterns always encode
-		c.meter = fmt.Sprintf("%s/%s/%s", measureName(limit), periodName(limit), digest(string(counted)))
+		c.meter = meterName(limit, all)
 	}
 	return c
 }
@@ -92,23 +90,6 @@ func withUnstatedDestinations(patterns []effect.Pattern) []effect.Pattern {
 func countsEachAgent(words []string) bool {
 	i := slices.Index(words, "agent")
 	return i > 0 && slices.Contains([]string{"per", "each", "every", "no", "an", "any", "one", "single"}, words[i-1])
-}
-
-func measureName(l *effect.Limit) string {
-	if l.Measure == effect.Spending {
-		return "spending" + l.Currency
-	}
-	if l.Words {
-		return "words"
-	}
-	return "actions"
-}
-
-func periodName(l *effect.Limit) string {
-	if l.Period == effect.PerWindow {
-		return l.Window.String()
-	}
-	return [...]string{effect.PerAction: "action", effect.PerSession: "session", effect.InTotal: "total"}[l.Period]
 }
 
 func (c *restriction) binds(agent *identity.Agent) bool {

@@ -1,8 +1,6 @@
 package constitution
 
 import (
-	"crypto/sha256"
-	"encoding/hex"
 	"slices"
 	"strings"
 	"unicode"
@@ -274,10 +272,4 @@ func (l *Law) enactSentence(s sentence, module bool) {
 		return
 	}
 	l.note(s.place, s.text, why)
-}
-
-// digest gives a short name that stays the same for the same text.
-func digest(text string) string {
-	sum := sha256.Sum256([]byte(text))
-	return hex.EncodeToString(sum[:6])
 }

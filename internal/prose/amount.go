@@ -1,9 +1,11 @@
 package prose
 
 import (
+	"slices"
 	"strings"
 	"time"
 	"unicode"
+	"unicode/utf8"
 
 	"github.com/quagmt/udecimal"
 
@@ -17,21 +19,22 @@ type piece struct {
 }
 
 func pieces(lower string) []piece {
-	var out []piece
+	out := make([]piece, 0, len(lower)/4+2)
 	for i, r := range lower {
 		n := len(out) - 1
 		if n >= 0 && out[n].end == i {
 			first, c := lower[out[n].start], lower[i]
 			if isLetter(first) && isLetter(c) || isDigit(first) && (isDigit(c) || strings.IndexByte(".,'", c) >= 0 && i+1 < len(lower) && isDigit(lower[i+1])) {
 				out[n].end++
-				out[n].text = lower[out[n].start : i+1]
 				continue
 			}
 		}
-		if !unicode.IsSpace(r) && (r != '-' || n < 0 || !isLetter(out[n].text[0])) {
-			end := min(len(lower), i+len(string(r)))
-			out = append(out, piece{lower[i:end], i, end})
+		if !unicode.IsSpace(r) && (r != '-' || n < 0 || !isLetter(lower[out[n].start])) {
+			out = append(out, piece{start: i, end: min(len(lower), i+utf8.RuneLen(r))})
 		}
+	}
+	for i := range out {
+		out[i].text = lower[out[i].start:out[i].end]
 	}
 	return out
 }
@@ -85,11 +88,16 @@ func multiplier(word string) uint64 {
 }
 
 func numberWord(word string) int {
-	if i := position("twenty thirty forty fifty sixty seventy eighty ninety", word); i >= 0 {
-		return 20 + 10*i
+	i := slices.Index(numberWords[:], word)
+	if i > 20 {
+		return 10 * (i - 18)
 	}
-	return position("zero one two three four five six seven eight nine ten eleven twelve thirteen fourteen fifteen "+
-		"sixteen seventeen eighteen nineteen", word)
+	return i
+}
+
+var numberWords = [...]string{
+	"zero", "one", "two", "three", "four", "five", "six", "seven", "eight", "nine", "ten", "eleven", "twelve", "thirteen", "fourteen",
+	"fifteen", "sixteen", "seventeen", "eighteen", "nineteen", "twenty", "thirty", "forty", "fifty", "sixty", "seventy", "eighty", "ninety",
 }
 
 // numeral reads 1,200.50 and 1.200,50 alike. It refuses what has two readings, such as 1.200.
@@ -105,7 +113,7 @@ func numeral(text string, fine bool) (udecimal.Decimal, bool) {
 			whole, fraction = text[:i], text[i+1:]
 		}
 	}
-	d, err := udecimal.Parse(strings.NewReplacer(",", "", ".", "").Replace(whole) + "." + fraction)
+	d, err := udecimal.Parse(strings.ReplaceAll(strings.ReplaceAll(whole, ",", ""), ".", "") + "." + fraction)
 	return d, err == nil
 }
 
@@ -165,6 +173,9 @@ scan:
 func quantities(p []piece) []quantity {
 	var out []quantity
 	for i := 0; i < len(p); i++ {
+		if word := p[i].text; !isDigit(word[0]) && word != "a" && numberWord(word) < 0 {
+			continue
+		}
 		if q := quantityAt(p, i); q.to > i {
 			if n := len(out); n > 0 && q.from < out[n-1].to {
 				q.from, q.vague = i, true // two numbers claim one currency
