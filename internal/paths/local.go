@@ -113,6 +113,10 @@ func rooted(root string) effect.Facts {
 // worktrees lists the other working trees of the repository at root.
 func worktrees(root, home string) (trees []string) {
 	common := join(root, ".git")
+	// Most repositories have none, which takes one look: where .git is a file, the error is another.
+	if _, err := os.Lstat(common + "/worktrees"); runtime.GOOS != "windows" && os.IsNotExist(err) {
+		return nil
+	}
 	_, isDir, exists := osDisk{}.stat(common)
 	if !exists {
 		return nil

@@ -1,6 +1,7 @@
 package paths
 
 import (
+	"cmp"
 	"slices"
 
 	"github.com/vion-runtime/vion/constitution/effect"
@@ -31,7 +32,7 @@ func (r *Recorded) Places() *effect.Places {
 
 // Resolve implements [effect.Facts].
 func (r *Recorded) Resolve(p string) (string, bool) {
-	plain, _ := walk(nil, "", p)
+	plain := withoutLinks(p)
 	if r == nil {
 		return plain, false
 	}
@@ -57,12 +58,14 @@ func (r *Recorded) Glob(pattern string) ([]string, bool) {
 type Recorder struct {
 	facts    effect.Facts
 	recorded Recorded
+	// Most actions ask about one path, which then needs no map.
+	first    resolution
 	resolved map[string]resolution
 }
 
 type resolution struct {
-	path  string
-	isDir bool
+	asked, path string
+	isDir       bool
 }
 
 // Record returns a Recorder of facts. Nil facts stay unknown.
@@ -91,15 +94,19 @@ func (r *Recorder) Places() *effect.Places {
 
 // Resolve implements [effect.Facts].
 func (r *Recorder) Resolve(p string) (string, bool) {
-	if known, ok := r.resolved[p]; ok {
+	if known := cmp.Or(r.resolved[p], r.first); known.asked == p && p != "" {
 		return known.path, known.isDir
 	}
 	resolved, isDir := r.facts.Resolve(p)
-	if r.resolved == nil {
-		r.resolved = map[string]resolution{}
+	switch answer := (resolution{p, resolved, isDir}); {
+	case r.first.asked == "":
+		r.first = answer
+	case r.resolved == nil:
+		r.resolved = map[string]resolution{p: answer}
+	default:
+		r.resolved[p] = answer
 	}
-	r.resolved[p] = resolution{resolved, isDir}
-	if plain, _ := walk(nil, "", p); plain != resolved {
+	if resolved != p && resolved != withoutLinks(p) {
 		if r.recorded.Links == nil {
 			r.recorded.Links = map[string]string{}
 		}
@@ -109,6 +116,11 @@ func (r *Recorder) Resolve(p string) (string, bool) {
 		r.recorded.Dirs = append(r.recorded.Dirs, resolved)
 	}
 	return resolved, isDir
+}
+
+func withoutLinks(p string) string {
+	plain, _ := walk(nil, "", p)
+	return plain
 }
 
 // Glob implements [effect.Facts].
