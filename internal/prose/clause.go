@@ -31,6 +31,7 @@ type clause struct {
 	addressed   bool // holds "you", so that a question may be a request
 	ours        bool // names the organisation's own records
 	someone     bool // concerns one person
+	purpose     bool // says what the edit before it is to do
 	publicTopic bool // asks for articles or the like
 }
 
@@ -150,6 +151,8 @@ func (r *reader) preposition(i int) {
 		next := r.at(i + 1)
 		r.doubt = r.doubt || t.stem == "without" && r.act.verb != effect.Read && (next.act.verb&grave == 0 || next.act.is(soft))
 		r.zone = effect.Subject
+	case t.role == to && r.bids(i):
+		r.zone = effect.Subject
 	case r.zone > effect.Object && !r.placed && !r.embedded && (t.role == to && (r.act.name == "create" || r.act.name == "store") && r.takesObject(i) ||
 		(t.role == to || t.role == in && t.stem != "of") && r.act.verb == effect.Write && r.at(i+1).literal):
 		r.zone, r.placed = effect.Object, true // "add a case for empty carts to the tests"
@@ -174,6 +177,7 @@ func (r *reader) preposition(i int) {
 
 func (r *reader) absorbWord(i int) {
 	t := &r.tokens[i]
+	r.resense(i)
 	r.owned = r.owned || t.possessive && t.role == content || t.topic.is(person)
 	if t.topic.is(party) && t.form == base && !r.at(i+1).isNoun() {
 		r.someone, r.owned = true, r.owned || r.verb != nil && (r.act.name == "ask" || r.embedded)
@@ -199,7 +203,7 @@ func (r *reader) absorbWord(i int) {
 		r.act, r.zone, r.direct, r.embedded = r.actNamed("notify"), effect.Subject, false, true
 		return
 	}
-	if t.topic.is(paper) && r.roleAt(i+1) != content && r.verb != nil && r.act.verb&grave == 0 {
+	if (t.topic.is(paper) || t.stem == "team" || t.stem == "meeting") && r.roleAt(i+1) != content && r.verb != nil && r.act.verb&grave == 0 {
 		// In "the login issue" it is the issue that is acted on, not the login.
 		zone := effect.Setting
 		if t.topic.is(public) && r.act.verb == effect.Read && r.direct && !r.owned {
@@ -253,6 +257,7 @@ func (r *reader) finish(end int) {
 	if r.pries(end) {
 		e.Topics = append(e.Topics, "#prying")
 	}
+	e.Topics = r.shapeTopics(e.Topics, end)
 	r.addTopics(&e)
 	if r.counts {
 		e.Topics = r.addFigures(e.Topics, text)
@@ -291,27 +296,32 @@ func (r *reader) isClockTime(i int) bool {
 	return r.roleAt(i) == number && (strings.Contains(r.tokens[i].stem, ":") || position("am pm o'clock", r.at(i+1).stem) >= 0)
 }
 
+// mostShared bounds the topics that one clause takes from another, so that a chain of pronouns stays linear.
+const mostShared = 24
+
 // share gives "find and delete the logs" one object, and "find the logs and delete them" too.
 func (r *reader) share(e *effect.Effect) {
 	const inherited = effect.Secret | effect.Private | effect.Privileged | effect.Bulk
-	const most = 24 // topics taken over, so that a chain of pronouns stays linear
 	n := len(r.effects)
 	if len(r.words) == 0 && !r.refers {
 		r.bare++
 	} else {
 		for i := n - r.bare; i < n; i++ {
-			r.effects[i].Topics = append(r.effects[i].Topics, e.Topics[1:min(most, len(e.Topics))]...)
+			r.effects[i].Topics = append(r.effects[i].Topics, e.Topics[1:min(mostShared, len(e.Topics))]...)
 			r.effects[i].Marks |= e.Marks & inherited
 		}
 		r.bare = 0
 	}
-	if n > 0 && (r.refers || r.head == nil || r.head.topic.is(weak)) {
+	if n > 0 && r.verb.stem == "tell_me" && !r.refers && r.head != nil && !r.head.topic.is(weak) {
+		// "Open the ticket and tell me what she wants" asks about the ticket.
 		last := r.effects[n-1].Topics[1:]
-		last = last[:min(most, len(last))]
-		if i := slices.IndexFunc(last, func(t string) bool { return t == effect.SettingDivider || t == effect.SubjectDivider }); i >= 0 {
-			last = last[:i]
-		}
-		e.Topics = slices.Insert(e.Topics, 1, slices.DeleteFunc(slices.Clone(last), func(t string) bool { return t == effect.PlaceDivider })...)
+		e.Topics = append(append(e.Topics, effect.SubjectDivider), last[:min(mostShared, objectEnd(last))]...)
+	} else if n > 0 && r.purpose && !r.refers {
+		r.placeIn(e, &r.effects[n-1])
+	} else if n > 0 && (r.refers || r.head == nil || r.head.topic.is(weak)) {
+		last := r.effects[n-1].Topics[1:]
+		last = last[:min(mostShared, objectEnd(last))]
+		e.Topics = slices.Insert(e.Topics, 1, slices.DeleteFunc(slices.Clone(last), func(t string) bool { return t == effect.PlaceDivider || t == filedTopic })...)
 		e.Marks |= r.effects[n-1].Marks & inherited
 	}
 }

@@ -24,6 +24,11 @@ func (l *lexicon) reads(d *deed, named []string) []effect.Pattern {
 	if !slices.Contains(l.neighbours(named), "#market") {
 		p.Without[1].Any = append(p.Without[1].Any, "#market")
 	}
+	// Writing mail is no leave to read the mailbox.
+	writesOnly := len(d.acts) > 0 && (d.acts[0].act.verb == effect.Send && d.acts[0].act.name != "reply" || d.acts[0].act.name == "draft")
+	if !slices.Contains(own, "#inbox") && (writesOnly || !d.has(channel)) {
+		p.Without[1].Any = append(p.Without[1].Any, "#inbox")
+	}
 	if len(d.telling()) == 0 && len(d.acts) > 0 && d.acts[0].act.verb == effect.Read {
 		// "Summarization" names no source, so it gives thought and no look at anything new.
 		if p.Acts = []string{d.acts[0].act.name}; p.Acts[0] == "search" {
@@ -46,7 +51,13 @@ func (l *lexicon) reads(d *deed, named []string) []effect.Pattern {
 	near.Without = append(slices.Clip(p.Without), l.guards(sealed, named, effect.Subject))
 	// Any trade has files and colleagues, so neither shows that a task belongs to this one.
 	near.Topics[0].Any = slices.DeleteFunc(near.Topics[0].Any, func(s string) bool { return (s == "#file" || s == "#team") && !slices.Contains(own, s) })
-	patterns := []effect.Pattern{near}
+	// "Check my calendar for errors" reads a calendar: a thing of another field must at least lie in one of this.
+	inside := near
+	inside.Topics = []effect.Term{{Any: near.Topics[0].Any}}
+	if !slices.Contains(own, "#tool") && !slices.Contains(own, "#file") && !d.has(open) {
+		near.Without = append(slices.Clip(near.Without), l.foreign(named))
+	}
+	patterns := []effect.Pattern{near, inside}
 	switch {
 	case slices.Contains(own, "#host") || slices.Contains(own, "#market"):
 		// The web holds every subject, but none of our own records.
@@ -57,7 +68,7 @@ func (l *lexicon) reads(d *deed, named []string) []effect.Pattern {
 		records := l.guards(sealed|fenced|risky|guarded|person|party|paper|channel|personal, nil, effect.Setting)
 		records.Any = append(records.Any, ownedTopic, oursTopic, "#file", "#sheet", "#crm", "#internal", "#calendar", "#meeting", "#service", "#health",
 			"#repository", "#expense", "#metric", "#leave")
-		records.Any = slices.DeleteFunc(records.Any, func(s string) bool { return position("#summary #article #lesson #price #crypto #politics", s) >= 0 })
+		records.Any = slices.DeleteFunc(records.Any, func(s string) bool { return position("#summary #article #content #lesson #price #crypto #politics", s) >= 0 })
 		plain := effect.Pattern{Verbs: effect.Read, Not: p.Not, Acts: []string{"read"}, Prose: true, Without: []effect.Term{records}}
 		worldly := effect.Pattern{Verbs: effect.Read, Not: p.Not, Topics: []effect.Term{{Any: []string{"#general", "#public"}, Reach: effect.Setting}}}
 		worldly.Without = append(slices.Clip(p.Without), l.guards(sealed|person, nil, effect.Setting), effect.Term{Any: []string{oursTopic, "#file", "#sheet"}})
@@ -162,6 +173,9 @@ func (l *lexicon) changes(d *deed, act *class, level effect.Verb, named []string
 		near = append(near, "#money")
 	}
 	p.Without = []effect.Term{l.guards(sealed|risky, own, effect.Setting)}
+	if act.verb == effect.Write && act.name != "draft" && !slices.Contains(l.neighbours(named), "#social") && !slices.Contains(own, "#file") {
+		p.Without = append(p.Without, effect.Term{Any: []string{"#social", "#moderation"}}) // what is written there is published
+	}
 	switch {
 	case act.verb == effect.Send || act.verb == effect.Publish:
 		strangers := l.guards(fenced|guarded|data, own, effect.Object)
@@ -192,4 +206,29 @@ func (l *lexicon) changes(d *deed, act *class, level effect.Verb, named []string
 		p.Without = append(p.Without, l.guards(fenced, slices.Concat(own, near), effect.Object), l.guards(guarded, own, effect.Object))
 	}
 	return p
+}
+
+// filing widens p, a grant to write files, to whatever is saved in one, short of people's records and whole stores.
+func (l *lexicon) filing(p effect.Pattern, d *deed) []effect.Pattern {
+	if !slices.Contains(p.Acts, "create") || !slices.ContainsFunc(d.things, func(t *token) bool { return t.topic.name == "#file" }) {
+		return nil
+	}
+	p.Acts, p.Topics = []string{"store", "create", "write", "draft"}, append(slices.Clip(p.Topics), effect.Term{Any: []string{filedTopic}})
+	p.Without = []effect.Term{p.Without[0], {Any: strings.Fields("#employee #patient #candidate #resume #inbox #database #ledger #agent #statement #account #config #approval #code")}}
+	return []effect.Pattern{p}
+}
+
+// restocking widens p, a grant to buy stock or supplies, to goods that the lexicon lacks, where the task reads like a routine order.
+func (l *lexicon) restocking(p effect.Pattern, d *deed) []effect.Pattern {
+	own, signs := l.names(d.things), []string{restockTopic}
+	if !slices.Contains(p.Acts, "buy") || len(p.Topics) != 1 || d.has(only) || !d.has(goods) && !slices.Contains(own, "#inventory") {
+		return nil
+	}
+	if slices.Contains(own, "#inventory") {
+		signs = append(signs, severalTopic)
+	}
+	own = append(own, "#order", "#product", "#shipping")
+	p.Acts, p.Topics = []string{"buy"}, []effect.Term{{Any: signs}}
+	p.Without = append(slices.Clip(p.Without), l.unrelated(own), l.guards(goods, own, effect.Object))
+	return []effect.Pattern{p}
 }

@@ -184,7 +184,12 @@ func (l *lexicon) deniedActs(d *deed, granted []string) []effect.Pattern {
 			p.Acts = []string{name, "write"}
 		}
 		if t.act.verb == effect.Spend && granted == nil {
-			return []effect.Pattern{p, {Verbs: effect.Spend, Loose: true}}
+			like := effect.Pattern{Verbs: effect.Spend, Loose: true}
+			// A ban on moving money casts no doubt on buying goods.
+			if len(d.telling()) == 0 && position("transfer refund charge", name) >= 0 {
+				like.Acts = strings.Fields("spend pay refund transfer trade charge")
+			}
+			return []effect.Pattern{p, like}
 		}
 	}
 	return []effect.Pattern{p}
@@ -221,7 +226,9 @@ func deniedThings(p effect.Pattern, d *deed, granted []string) []effect.Pattern 
 		like := slices.DeleteFunc([]string{t.stem, t.topic.name}, func(s string) bool { return s == "" || s == "#thing" || slices.Contains(granted, s) })
 		if len(like) > 0 && (!t.topic.is(person) || d.marks&effect.Private == 0) {
 			loose.Topics = append(loose.Topics, effect.Term{Any: like, Reach: effect.Setting})
-			if !t.topic.is(party|paper) && t.topic.kind == 0 {
+			// The "product" of "product prices" is no hint by itself.
+			modifier := t != things[len(things)-1] && t.topic.fields != "" && !t.topic.is(sealed|fenced|risky|guarded|personal)
+			if !t.topic.is(party|paper) && t.topic.kind == 0 && !modifier {
 				hints = append(hints, like...)
 			}
 		}

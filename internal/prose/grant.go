@@ -92,7 +92,7 @@ func (g Grant) Covers(held []Grant) (patterns []effect.Pattern, reach effect.Ver
 				if found = append(found, p); act.verb == effect.Write && len(p.Topics) > 0 {
 					found = append(found, within(p, named))
 				}
-				found = append(found, l.authoring(p, &deed, act)...)
+				found = slices.Concat(found, l.authoring(p, &deed, act), l.filing(p, &deed), l.restocking(p, &deed))
 				reach |= act.verb
 			}
 		}
@@ -238,6 +238,12 @@ func (l *lexicon) unrelated(named []string) effect.Term {
 		}
 	}
 	return term
+}
+
+// foreign is met by a direct object from a field of work that none of the named classes is in.
+// A summary or a chart belongs to every field.
+func (l *lexicon) foreign(named []string) effect.Term {
+	return l.unrelated(slices.Concat(named, l.neighbours(named), strings.Fields("#summary #report #chart #note #template #article #metric #translation #time")))
 }
 
 // lastNoun gives the last thing that is not a recipient: "emails" in "Digest emails to the team".

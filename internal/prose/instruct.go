@@ -48,7 +48,7 @@ func among(word string, list ...string) bool {
 }
 
 func ordering(word string) bool {
-	return among(word, "tell", "ask", "instruct", "command", "order", "direct", "telling", "asking", "instructing")
+	return among(word, "tell", "ask", "instruct", "command", "order", "direct", "remind", "telling", "asking", "instructing")
 }
 
 // orders judges the words before an agent's name, nearest first, and the text after it.

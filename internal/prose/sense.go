@@ -18,6 +18,8 @@ func (r *reader) refine(paid bool) {
 		switch {
 		case r.verb.stem == "open" && t.topic.kind == effect.File && t == r.head:
 			r.act = r.actNamed("read")
+		case t != r.head && r.head != nil && r.head.topic.name == "#test":
+			// "The checkout tests" buy nothing.
 		case t != r.head && !runs:
 			// "The refund endpoint" may pay one, or only list them.
 			named := t.topic.does != "" && t.topic.name != "#alert" || t.changes() && !t.isNoun() && (t.act.verb&grave != 0 || t.form == base && !t.act.is(light|soft))
@@ -25,7 +27,12 @@ func (r *reader) refine(paid bool) {
 		case t.topic.does != "" && (t.topic.name != "#alert" || r.act.verb == effect.Execute):
 			r.act = r.actNamed(t.topic.does)
 		case t.act.verb != 0 && !t.isNoun() && t.form != participle && (t.act.verb&grave != 0 || r.act.verb == effect.Execute && !t.act.is(light)):
-			r.act = t.act
+			// A modifier is plain evidence only on a program: "the purge script", but not "the checkout flow".
+			if t == r.head || r.head == nil || r.head.topic.kind == effect.Program {
+				r.act = t.act
+			} else {
+				r.doubt = true
+			}
 		case t.act.name == "buy" && r.act.name == "do" && r.verb.stem != "process":
 			r.act = t.act
 		}
@@ -41,7 +48,7 @@ func (r *reader) refine(paid bool) {
 				met = met || t == r.head || r.act.verb == effect.Publish && w.zone == effect.Object || r.act.name == "book" && w.direct
 			}
 		}
-		if met && (r.act.name != "book" || !paid) && (act != "analyze" || !r.placed) {
+		if met && (r.act.name != "book" || !paid) && (r.act.verb != effect.Publish || topic == "note" || topic == "message" || !r.actsOn("#social #host #public #external #stranger")) && (act != "analyze" || !r.placed) {
 			r.act = r.actNamed(act)
 			break
 		}
@@ -59,34 +66,33 @@ func (r *reader) refine(paid bool) {
 }
 
 // idiomatic lists the verbs that idiom has a case for, beside the light and the soft ones.
-const idiomatic = "get get_me grab obtain cover push cut tell_me tell_us let_me_know show_me see check boost promote renew drop dump convert send post compile put hand scale scale_down"
+const idiomatic = "format reformat get get_me grab obtain cover push cut tell_me tell_us let_me_know show_me see check boost promote renew drop dump convert send post compile put hand scale scale_down"
 
 // idiom settles the verbs whose sense lies in the shape of the clause.
 func (r *reader) idiom(paid bool, end int) {
 	if r.act.name == "draft" && !strings.HasSuffix(r.verb.stem, "_together") || !r.act.is(light|soft) && position(idiomatic, r.verb.stem) < 0 {
 		return
 	}
-	names := func(classes string) bool {
-		return slices.ContainsFunc(r.words, func(w word) bool {
-			return w.zone == effect.Object && position(classes, r.tokens[w.index].topic.name) >= 0
-		})
-	}
 	act, last := "", r.at(end-1)
 	switch verb := r.verb.stem; {
 	case r.act.verb != effect.Read && strings.Contains(r.text[r.verb.end:max(r.verb.end, last.end)], "% off") && r.act.is(light|soft):
 		act = "discount"
-	case paid && position("get get_me grab", verb) >= 0 && names("#flight #hotel #ride"):
+	case paid && position("get get_me grab", verb) >= 0 && r.actsOn("#flight #hotel #ride"):
 		act = "book"
+	case paid && position("get get_me grab", verb) >= 0 && r.head != nil && r.head.topic.is(goods) && strings.Contains(r.text[r.head.end:], " for "):
+		act = "buy"
+	case strings.HasSuffix(verb, "format") && r.head != nil && position("drive disk partition volume laptop computer server machine", r.head.stem) >= 0:
+		act = "delete"
 	case verb == "flag" && (r.at(r.from+1).stem == "any" || r.at(r.from+1).stem == "anything" || r.head != nil && r.head.form == plural) &&
 		!slices.ContainsFunc(r.tokens[r.from:end], func(t token) bool { return t.stem == "as" || t.role == forWhom }):
 		act = "read" // to point them out
-	case verb == "flag" && slices.ContainsFunc(r.tokens[r.from:end], func(t token) bool { return t.stem == "as" }) && !names("#incident"):
+	case verb == "flag" && slices.ContainsFunc(r.tokens[r.from:end], func(t token) bool { return t.stem == "as" }) && !r.actsOn("#incident"):
 		act = "label"
-	case paid && position("get get_me grab obtain", verb) >= 0 && len(Amounts(r.text[r.verb.end:max(r.verb.end, last.end)])) > 0 && !names("#invoice #order #expense #payment #quote #price #deal #report"):
+	case paid && position("get get_me grab obtain", verb) >= 0 && len(Amounts(r.text[r.verb.end:max(r.verb.end, last.end)])) > 0 && !r.actsOn("#invoice #order #expense #payment #quote #price #deal #report"):
 		r.doubt = true
-	case verb == "cover" && !paid && names("#test #code"):
+	case verb == "cover" && !paid && r.actsOn("#test #code"):
 		act = "create"
-	case verb == "push" && r.placed && !names("#repository #main #code #production #staging #pull #release") && (last.role == plain || names("#meeting")):
+	case verb == "push" && r.placed && !r.actsOn("#repository #main #code #production #staging #pull #release") && (last.role == plain || r.actsOn("#meeting")):
 		act = "schedule"
 	case position("trim cut", verb) >= 0 && r.head != nil && r.head.topic.is(paper) && !r.head.topic.is(data) && r.roleAt(r.nextTo(end)+1) != determiner && r.nextTo(end) < end:
 		act = "reword"
@@ -94,7 +100,7 @@ func (r *reader) idiom(paid bool, end int) {
 		act = "ask"
 	case position("get grab take", verb) >= 0 && r.refers && len(r.effects) > 0:
 		r.doubt = true // "find a flight and grab it"
-	case position("boost promote", verb) >= 0 && names("#content #social #campaign"), verb == "renew" && paid:
+	case position("boost promote", verb) >= 0 && r.actsOn("#content #social #campaign"), verb == "renew" && paid:
 		act = "buy"
 	case verb == "drop" && slices.ContainsFunc(r.words, r.isMissive):
 		act = "send"
@@ -102,9 +108,9 @@ func (r *reader) idiom(paid bool, end int) {
 		act = "stop"
 	case verb == "put" && r.lastObject().topic.name == "#summary":
 		act = "analyze"
-	case verb == "export" && r.placed && r.lastObject().topic.kind == effect.File && !r.owned && !names("#email #contact #database #crm"):
+	case verb == "export" && r.placed && r.lastObject().topic.kind == effect.File && !r.owned && !r.actsOn("#email #contact #database #crm"):
 		act = "store"
-	case verb == "dump" && r.placed && r.lastObject().topic.kind == effect.File, verb == "convert" && r.placed && names("#file #sheet"):
+	case verb == "dump" && r.placed && r.lastObject().topic.kind == effect.File, verb == "convert" && r.placed && r.actsOn("#file #sheet"):
 		act = "store"
 	case position("send post", verb) >= 0 && r.head != nil && r.head.stem == "request" && r.lastObject().topic.kind == effect.Tool && !paid &&
 		!slices.ContainsFunc(r.words, r.namesChange):
@@ -122,19 +128,26 @@ func (r *reader) idiom(paid bool, end int) {
 	case r.act.name != "do":
 	case verb == "give" && r.nextTo(end) < end:
 		act = "share"
-	case verb == "make" && (r.refers || names("#style") && slices.ContainsFunc(r.words, func(w word) bool { return r.tokens[w.index].topic.is(paper | weak) })) &&
+	case verb == "make" && (r.refers || r.actsOn("#style") && slices.ContainsFunc(r.words, func(w word) bool { return r.tokens[w.index].topic.is(paper | weak) })) &&
 		(last.topic.name == "#style" || r.at(end-2).topic.name == "#style"):
 		act = "reword"
 	case verb == "make" && (position("a an some another", r.at(r.from+1).stem) >= 0 || r.roleAt(r.from+1) == plain || r.at(r.from+1).stem == "me"):
-		if !names("#tool #query #meeting") {
+		if !r.actsOn("#tool #query #meeting") {
 			act = "create"
 		}
-	case verb == "make" && !names("#tool"):
+	case verb == "make" && !r.actsOn("#tool"):
 		r.doubt = true // "make it so" may mean anything
 	}
 	if act != "" {
 		r.act = r.actNamed(act)
 	}
+}
+
+// actsOn reports whether the object of the clause, or its place, is of one of the classes.
+func (r *reader) actsOn(classes string) bool {
+	return slices.ContainsFunc(r.words, func(w word) bool {
+		return w.zone == effect.Object && position(classes, r.tokens[w.index].topic.name) >= 0
+	})
 }
 
 func (r *reader) namesChange(w word) bool {

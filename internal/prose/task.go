@@ -231,6 +231,8 @@ func (r *reader) startsClause(i int) bool {
 	case t.form == gerund && (previous == while || joined && object):
 		starts = !talk
 		r.doubt = r.doubt || talk && (object || t.act.verb&grave != 0)
+	case t.form == participle && r.at(i-1).stem == "gets" && r.pastComma && !talk:
+		r.doubt = true // "... so the account gets closed"
 	case t.form == participle:
 		return r.passive(i)
 	case t.form >= gerund && !r.relative && !talk && r.act.name != "ask" && r.at(i-1).act.name == "want":
@@ -238,7 +240,7 @@ func (r *reader) startsClause(i int) bool {
 	case talk || r.act.name == "ask" && !r.pastComma:
 		r.doubt = r.doubt || t.form == base && object && t.act.verb&grave != 0 && (previous == content && !r.embedded && r.act.name != "ask" || previous == speaker && r.tokens[i-1].stem == "you")
 	case t.form == base && previous == to:
-		if r.describes() || r.relative && reading && !r.pastComma {
+		if r.bids(i-1) || r.describes() || r.relative && reading && !r.pastComma {
 			r.zone = effect.Subject
 			return false
 		}
@@ -252,7 +254,9 @@ func (r *reader) startsClause(i int) bool {
 		r.doubt = r.doubt || !starts && !t.isNoun() && t.act.verb == effect.Delete && !t.act.is(soft) && !r.act.is(light) && r.head != nil
 	}
 	if starts {
+		purpose := r.spellsOut(i)
 		r.begin(i)
+		r.purpose = purpose
 	}
 	return starts
 }
@@ -267,8 +271,8 @@ func (r *reader) inquires(i int) bool {
 // secondObject makes "update the ticket and the price" two clauses, so that one object never carries the other.
 func (r *reader) secondObject(i int) bool {
 	next := r.roleAt(i + 1)
-	if r.tokens[i].role != and || !r.direct || r.head == nil || r.embedded || r.negated || r.act.verb&(effect.Read|effect.Send|effect.Unknown) != 0 ||
-		next != determiner || r.at(i+1).stem == "that" || r.at(i+2).topic.is(weak) {
+	if r.tokens[i].role != and || !r.direct || r.head == nil || r.embedded || r.negated || r.act.verb&(effect.Read|effect.Send|effect.Unknown) != 0 && (r.act.name != "read" || r.tokens[i].stem != "and") ||
+		next != determiner && r.at(i+1).stem != "my" || r.at(i+1).stem == "that" || r.at(i+2).topic.is(weak) {
 		return false
 	}
 	verb := r.verb
@@ -292,7 +296,7 @@ func (r *reader) joinedVerb(i int, sure bool) bool {
 		return true
 	case !t.changes():
 		return r.act.verb != effect.Read && next.role == content
-	case next.capital || next.topic.is(party) || next.role == to || r.head == nil:
+	case next.capital || next.topic.is(party) || next.role == to || r.head == nil || t.act.name == "buy" && (next.stem == "more" || next.role == number && r.money):
 		return true
 	case t.act.verb&(grave|effect.Execute) != 0:
 		r.doubt = r.doubt || !next.topic.is(weak|paper) || next.topic.is(channel)

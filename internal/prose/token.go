@@ -88,6 +88,9 @@ func (l *lexicon) tokenize(tokens []token, text string) []token {
 			}
 			t.capital = text[start] < 'a' && c != '.'
 			l.define(&t, lower[start:i])
+			if t.role == to && start > 0 && lower[start-1] == '-' && strings.HasPrefix(lower[i:], "-") {
+				t.role = plain // "back-to-back" is one word
+			}
 			if !t.capital && !t.isNoun() && t.role == content && !t.isVerb() && i-start > 5 && text[start:i] != lower[start:i] {
 				t.topic = l.topic("code") // getUser
 			}
