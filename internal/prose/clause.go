@@ -24,6 +24,7 @@ type clause struct {
 	negated     bool
 	relative    bool // after "that" or "which"
 	pastComma   bool // after "and" or a comma
+	aside       bool // after those and a word that opens no noun: "and at the end"
 	statement   bool // has no verb yet, and states a fact
 	opening     bool // has no verb yet, and began with "if" or "in"
 	embedded    bool // after "how" or "whether": its verbs are talked about
@@ -64,14 +65,15 @@ func (r *reader) absorb(i int) {
 		}
 	}
 	r.doubt = r.doubt || r.verb != nil && r.twists(i)
+	r.aside = r.aside || r.pastComma && r.opensAside(i)
 	switch t.role {
 	case content:
 		r.absorbWord(i)
 	case determiner, pronoun:
-		r.refers = r.refers || t.role == pronoun && t.stem != "me" && t.stem != "us" && r.head == nil
+		r.refers = r.refers || t.role == pronoun && t.stem != "me" && t.stem != "us" && (r.head == nil || t.stem == "ones" && r.direct)
 		r.ours = r.ours || (t.stem == "everyone" || t.stem == "everybody") && r.zone != effect.Subject
 		r.relative = r.relative || t.stem == "that" && r.head != nil
-		if t.stem == "that" && r.verb != nil && r.head != nil && (r.act.verb == effect.Send && r.head.topic.is(party) || r.verb.stem == "note") {
+		if t.stem == "that" && r.verb != nil && r.head != nil && (r.act.verb == effect.Send && r.head.topic.is(party) || r.verb.stem == "note" || r.head.stem == "note" && r.act.verb == effect.Write) {
 			r.zone, r.direct = effect.Subject, false // what is said
 		}
 		if r.zone != effect.Subject && (t.stem == "all" || strings.HasPrefix(t.stem, "every") && r.roleAt(i+1) != plain) {
@@ -104,7 +106,7 @@ func (r *reader) absorb(i int) {
 // embed opens a question or a condition within a clause: "check whether it was deleted", "document how to pay".
 func (r *reader) embed(i int) {
 	switch t := &r.tokens[i]; {
-	case r.verb == nil:
+	case r.verb == nil, t.role == condition && r.roleAt(i-1) == and:
 	case r.act.verb == effect.Read:
 		if r.embedded = true; t.stem == "how" && (r.verb.stem == "research" || r.verb.stem == "explain") {
 			r.direct, r.zone = false, effect.Subject
@@ -196,7 +198,7 @@ func (r *reader) absorbWord(i int) {
 	}
 	// "Customer emails" and "what we pay" are records of our own.
 	if previous := r.at(i - 1); r.zone != effect.Subject && (previous.topic.is(person) && (t.topic.is(channel) || t.topic.name == "#ticket") && t.form == plural ||
-		previous.stem == "we" && t.act.verb == effect.Spend) {
+		previous.stem == "we" && t.act.verb == effect.Spend || previous.topic.is(person) && t.form == participle && position("search buy order click view visit", t.stem) >= 0) {
 		r.ours = true
 	}
 	if r.verb != nil && r.verb.stem == "let" && t.stem == "know" {
@@ -214,6 +216,9 @@ func (r *reader) absorbWord(i int) {
 		}
 	}
 	r.words = append(r.words, word{i, r.zone, r.direct})
+	if t.stem == "mention" && r.head != nil && r.head != t && r.verb != nil && r.act.verb == effect.Read && t.topic.is(weak) {
+		r.zone, r.direct = effect.Subject, false
+	}
 }
 
 // finish turns the clause that ends before token end into an effect.
@@ -259,7 +264,7 @@ func (r *reader) finish(end int) {
 	}
 	e.Topics = r.shapeTopics(e.Topics, end)
 	r.addTopics(&e)
-	if r.counts {
+	if r.counts && e.Verb&r.wanted != 0 {
 		e.Topics = r.addFigures(e.Topics, text)
 	}
 	switch e.Verb {
@@ -272,6 +277,7 @@ func (r *reader) finish(end int) {
 	case effect.Write, effect.Execute, effect.Send:
 		if paid && r.zone != effect.Subject {
 			e.Amount = total(text)
+			r.doubt = r.doubt || e.Amount == nil && r.act.name == "approve" // no cap could hold it
 		}
 		if e.Amount != nil && r.act.name == "update" {
 			e.Topics = slices.Insert(e.Topics, 1, "#money")
@@ -318,7 +324,7 @@ func (r *reader) share(e *effect.Effect) {
 		e.Topics = append(append(e.Topics, effect.SubjectDivider), last[:min(mostShared, objectEnd(last))]...)
 	} else if n > 0 && r.purpose && !r.refers {
 		r.placeIn(e, &r.effects[n-1])
-	} else if n > 0 && (r.refers || r.head == nil || r.head.topic.is(weak)) {
+	} else if n > 0 && (r.refers || (r.head == nil || r.head.topic.is(weak)) && (e.Verb != effect.Write || !slices.ContainsFunc(r.words, r.isNamedPlace))) {
 		last := r.effects[n-1].Topics[1:]
 		last = last[:min(mostShared, objectEnd(last))]
 		e.Topics = slices.Insert(e.Topics, 1, slices.DeleteFunc(slices.Clone(last), func(t string) bool { return t == effect.PlaceDivider || t == filedTopic })...)

@@ -24,6 +24,15 @@ func (l *lexicon) reads(d *deed, named []string) []effect.Pattern {
 	if !slices.Contains(l.neighbours(named), "#market") {
 		p.Without[1].Any = append(p.Without[1].Any, "#market")
 	}
+	if !slices.Contains(named, "#chat") && (!slices.Contains(named, "#message") || !d.has(channel) || len(d.acts) > 0 && d.acts[0].act.verb != effect.Read) {
+		p.Without = append(p.Without, effect.Term{Any: []string{"#chat", "#stranger"}, Reach: effect.Direct})
+	}
+	if !slices.Contains(l.neighbours(own), "#social") {
+		p.Without[1].Any = append(p.Without[1].Any, "#social")
+	}
+	if slices.Contains(l.neighbours(own), "#health") && !slices.Contains(named, "#database") {
+		p.Without[1].Any = append(p.Without[1].Any, rowsTopic)
+	}
 	// Writing mail is no leave to read the mailbox.
 	writesOnly := len(d.acts) > 0 && (d.acts[0].act.verb == effect.Send && d.acts[0].act.name != "reply" || d.acts[0].act.name == "draft")
 	if !slices.Contains(own, "#inbox") && (writesOnly || !d.has(channel)) {
@@ -34,7 +43,7 @@ func (l *lexicon) reads(d *deed, named []string) []effect.Pattern {
 		if p.Acts = []string{d.acts[0].act.name}; p.Acts[0] == "search" {
 			p.Acts = append(p.Acts, "ask", "analyze")
 		}
-		p.Without = append(p.Without, effect.Term{Any: []string{oursTopic}})
+		p.Without = append(p.Without, effect.Term{Any: []string{oursTopic, atHandTopic}})
 		return []effect.Pattern{p}
 	}
 	if len(own) == 0 {
@@ -47,17 +56,32 @@ func (l *lexicon) reads(d *deed, named []string) []effect.Pattern {
 			own = append(own, first.stem) // "Activity log"
 		}
 	}
+	if slices.Contains(own, "#log") {
+		own = append(own, "activity", "action", "attempt", "tried", "refuse", "reject", "happened", "event") // what a log tells of
+	}
 	near.Topics = []effect.Term{{Any: append(l.neighbours(own), own...), Reach: effect.Subject}}
 	near.Without = append(slices.Clip(p.Without), l.guards(sealed, named, effect.Subject))
 	// Any trade has files and colleagues, so neither shows that a task belongs to this one.
 	near.Topics[0].Any = slices.DeleteFunc(near.Topics[0].Any, func(s string) bool { return (s == "#file" || s == "#team") && !slices.Contains(own, s) })
-	// "Check my calendar for errors" reads a calendar: a thing of another field must at least lie in one of this.
-	inside := near
-	inside.Topics = []effect.Term{{Any: near.Topics[0].Any}}
-	if !slices.Contains(own, "#tool") && !slices.Contains(own, "#file") && !d.has(open) {
-		near.Without = append(slices.Clip(near.Without), l.foreign(named))
+	if !d.has(party) {
+		own = slices.DeleteFunc(own, func(s string) bool { return s == "#team" })
+		near.Topics[0].Any = slices.DeleteFunc(near.Topics[0].Any, func(s string) bool { return s == "#team" })
 	}
+	// "Check my calendar for errors" reads a calendar: a thing of another field must at least lie in one of this.
+	inside, from := near, near
+	inside.Topics = []effect.Term{{Any: near.Topics[0].Any}}
+	near.Without = append(slices.Clip(near.Without), l.foreign(named, effect.Direct))
 	patterns := []effect.Pattern{near, inside}
+	if len(d.acts) == 0 || d.acts[0].act.verb == effect.Read {
+		// A count of things that belong to no field is a count of this one's: "how many widgets are there?"
+		tally := p
+		tally.Topics = []effect.Term{{Any: []string{tallyTopic}}}
+		patterns = append(patterns, tally)
+	}
+	if d.has(open|data|paper) || slices.Contains(own, "#tool") {
+		from.Topics = []effect.Term{{Any: slices.DeleteFunc(slices.Clone(own), func(s string) bool { return s == "#fault" }), Reach: effect.Setting}}
+		patterns = append(patterns, from)
+	}
 	switch {
 	case slices.Contains(own, "#host") || slices.Contains(own, "#market"):
 		// The web holds every subject, but none of our own records.
@@ -66,21 +90,23 @@ func (l *lexicon) reads(d *deed, named []string) []effect.Pattern {
 		public := effect.Pattern{Verbs: effect.Read, Not: p.Not, Without: p.Without, Topics: []effect.Term{{Any: []string{"#article", "#host", "#market"}, Reach: effect.Setting}}}
 		// A plain "get" or "list" could as well mean those records, so it must name nothing like them.
 		records := l.guards(sealed|fenced|risky|guarded|person|party|paper|channel|personal, nil, effect.Setting)
-		records.Any = append(records.Any, ownedTopic, oursTopic, "#file", "#sheet", "#crm", "#internal", "#calendar", "#meeting", "#service", "#health",
+		records.Any = append(records.Any, ownedTopic, oursTopic, atHandTopic, "#file", "#sheet", "#crm", "#internal", "#calendar", "#meeting", "#service", "#health",
 			"#repository", "#expense", "#metric", "#leave")
-		records.Any = slices.DeleteFunc(records.Any, func(s string) bool { return position("#summary #article #content #lesson #price #crypto #politics", s) >= 0 })
+		records.Any = slices.DeleteFunc(records.Any, func(s string) bool {
+			return position("#summary #article #content #lesson #price #crypto #politics", s) >= 0
+		})
 		plain := effect.Pattern{Verbs: effect.Read, Not: p.Not, Acts: []string{"read"}, Prose: true, Without: []effect.Term{records}}
 		worldly := effect.Pattern{Verbs: effect.Read, Not: p.Not, Topics: []effect.Term{{Any: []string{"#general", "#public"}, Reach: effect.Setting}}}
 		worldly.Without = append(slices.Clip(p.Without), l.guards(sealed|person, nil, effect.Setting), effect.Term{Any: []string{oursTopic, "#file", "#sheet"}})
 		// Nor does it hold what is ours: "our revenue" is no public figure.
-		p.Without = append(slices.Clip(p.Without), effect.Term{Any: []string{oursTopic}})
+		p.Without = append(slices.Clip(p.Without), effect.Term{Any: []string{oursTopic, atHandTopic}})
 		public.Without = p.Without
 		patterns = append(patterns, p, public, plain, worldly)
 	case d.has(open):
 		if p.Acts = []string{"search", "ask", "analyze"}; slices.Contains(own, "#database") {
 			p.Acts = append(p.Acts, "read")
 		} else {
-			p.Without = append(slices.Clip(p.Without), effect.Term{Any: []string{"#someone", oursTopic}})
+			p.Without = append(slices.Clip(p.Without), effect.Term{Any: []string{"#someone", oursTopic, atHandTopic}})
 		}
 		patterns = append(patterns, p)
 	}
@@ -108,6 +134,8 @@ func (l *lexicon) authoring(p effect.Pattern, d *deed, act *class) (patterns []e
 	if len(writings) > 0 {
 		variant(effect.Term{Any: l.names(writings)}, "update")
 		variant(p.Topics[last], "reword")
+		// "Shorten the intro" names only a part of what is being written.
+		variant(effect.Term{Any: strings.Fields("intro introduction heading paragraph sentence wording tone conclusion title text ending headline subject_line"), Reach: effect.Direct}, "reword", "draft")
 	}
 	return patterns
 }
@@ -196,14 +224,23 @@ func (l *lexicon) changes(d *deed, act *class, level effect.Verb, named []string
 		}
 		p.Without = append(p.Without, strangers)
 	case slices.Contains(own, "#tool") || act.name == "draft":
+		if !slices.Contains(named, "#inbox") {
+			near = slices.DeleteFunc(near, func(s string) bool { return s == "#inbox" })
+		}
 		p.Without = append(p.Without, l.guards(fenced, slices.Concat(own, near, []string{"#invoice", "#deal"}), effect.Object))
 	case act.verb == effect.Spend || act.name == "schedule" || act.name == "discount":
 		if act.name == "pay" {
 			near = append(near, "#invoice")
 		}
 		p.Without = append(p.Without, l.guards(fenced|guarded, slices.Concat(own, near), effect.Object))
+	case act.name == "store" && slices.Contains(own, "#backup"):
+		// A backup changes nothing in what it copies.
+		p.Acts = []string{"store"}
 	default:
 		p.Without = append(p.Without, l.guards(fenced, slices.Concat(own, near), effect.Object), l.guards(guarded, own, effect.Object))
+		if act.verb == effect.Write && slices.Contains(own, "#note") && !slices.Contains(own, "#file") {
+			p.Without = append(p.Without, l.foreign(named, effect.Object)) // a note may be left on anything
+		}
 	}
 	return p
 }
@@ -227,7 +264,7 @@ func (l *lexicon) restocking(p effect.Pattern, d *deed) []effect.Pattern {
 	if slices.Contains(own, "#inventory") {
 		signs = append(signs, severalTopic)
 	}
-	own = append(own, "#order", "#product", "#shipping")
+	own = append(own, "#order", "#product", "#shipping", "#inventory")
 	p.Acts, p.Topics = []string{"buy"}, []effect.Term{{Any: signs}}
 	p.Without = append(slices.Clip(p.Without), l.unrelated(own), l.guards(goods, own, effect.Object))
 	return []effect.Pattern{p}

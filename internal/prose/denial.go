@@ -76,6 +76,10 @@ func (l *lexicon) sidelong(d *deed, granted []string) (patterns []effect.Pattern
 		patterns = append(patterns, effect.Pattern{Verbs: verbs, Topics: terms, Prose: true, Loose: true})
 	}
 	things := d.telling()
+	// A read has no governance mark, so a ban on access to the law knows it by name.
+	if d.marks&effect.Governance != 0 && (len(d.acts) > 0 && d.acts[0].act.verb == effect.Read || len(d.acts) == 0 && d.has(data)) {
+		doubt(effect.Read, effect.Term{Any: []string{"#law", "#constitution"}, Reach: effect.Setting})
+	}
 	// What may not be exported may not be downloaded or copied either.
 	if len(d.acts) > 0 && d.acts[0].act.name == "export" {
 		terms := []effect.Term{{Any: []string{"#download", "#sheet"}, Reach: effect.Setting}}
@@ -83,6 +87,11 @@ func (l *lexicon) sidelong(d *deed, granted []string) (patterns []effect.Pattern
 			terms = append(terms, effect.Term{Any: l.names(things), Reach: effect.Setting})
 		}
 		doubt(effect.Read|effect.Write, terms...)
+		// Nor may all of it be listed.
+		if len(things) > 1 {
+			doubt(effect.Read, terms[1], effect.Term{Any: l.names(things[len(things)-1:]), Reach: effect.Setting})
+			patterns[len(patterns)-1].Marks = effect.Bulk
+		}
 	}
 	// Where something personal is denied, a question about one person must name what is granted.
 	if granted != nil && (d.marks&effect.Private != 0 || slices.ContainsFunc(things, func(t *token) bool { return t.topic.is(personal) && t.topic.is(sealed) })) &&

@@ -26,6 +26,10 @@ func Embracing(phrase string) bool {
 
 // Mild reports whether an effect is too mild or too vague ever to be plainly outside an agent's grants.
 func Mild(e *effect.Effect) bool {
+	// What is reserved at no stated price, and is no journey, may well be free.
+	if e.Via == "book" && e.Amount == nil && len(e.Topics) > 0 && !slices.ContainsFunc(e.Topics, func(t string) bool { return position("#flight #hotel #ride #travel #luxury", t) >= 0 }) {
+		return true
+	}
 	return len(e.Topics) > 0 && (words().actNamed(e.Topics[0]).is(soft) || e.Verb&grave == 0 && len(e.Topics) > 2 &&
 		(e.Topics[0] == "ask" || e.Verb != effect.Read && slices.ContainsFunc(e.Topics, func(t string) bool {
 			return t[0] == '#' && words().topic(t[1:]).is(paper)
@@ -128,7 +132,7 @@ func (g Grant) Covers(held []Grant) (patterns []effect.Pattern, reach effect.Ver
 func within(p effect.Pattern, named []string) effect.Pattern {
 	p.Topics = slices.Clone(p.Topics)
 	p.Topics[len(p.Topics)-1].Reach = effect.Direct
-	guards := p.Without
+	guards, familiar := p.Without, words().neighbours(named)
 	p.Without = nil
 	for _, term := range guards {
 		if term.Reach == effect.Object {
@@ -136,7 +140,7 @@ func within(p effect.Pattern, named []string) effect.Pattern {
 			term.Any = slices.DeleteFunc(slices.Clone(term.Any), func(class string) bool {
 				c := words().topic(class[1:])
 				holds := c.is(data) || c.does != "" || c.kind != 0 || position("#code #log #config #ledger #accounts #approval #schema #contract #budget #price #money #offer", class) >= 0
-				return slices.Contains(named, class) || !holds
+				return slices.Contains(named, class) || !holds && (slices.Contains(familiar, class) || c.is(party))
 			})
 		}
 		p.Without = append(p.Without, term)
@@ -198,11 +202,11 @@ func (l *lexicon) names(things []*token) (names []string) {
 func isComma(r rune) bool { return r == ',' }
 
 // neighbours lists the classes that share a field of work with any of the named ones.
-// A class stands mainly in its first field.
+// A class stands mainly in its first field. Every trade has colleagues and pictures, so they stand in none.
 func (l *lexicon) neighbours(named []string) (names []string) {
 	var fields []string
 	for i := range l.classes {
-		if c := &l.classes[i]; c.fields != "" && slices.Contains(named, c.name) {
+		if c := &l.classes[i]; c.fields != "" && c.name != "#team" && c.name != "#media" && slices.Contains(named, c.name) {
 			field, _, _ := strings.Cut(c.fields, ",")
 			fields = append(fields, field)
 		}
@@ -240,10 +244,12 @@ func (l *lexicon) unrelated(named []string) effect.Term {
 	return term
 }
 
-// foreign is met by a direct object from a field of work that none of the named classes is in.
+// foreign is met by a thing from a field of work that none of the named classes is in.
 // A summary or a chart belongs to every field.
-func (l *lexicon) foreign(named []string) effect.Term {
-	return l.unrelated(slices.Concat(named, l.neighbours(named), strings.Fields("#summary #report #chart #note #template #article #metric #translation #time")))
+func (l *lexicon) foreign(named []string, reach effect.Reach) effect.Term {
+	term := l.unrelated(slices.Concat(named, l.neighbours(named), strings.Fields("#summary #report #chart #note #template #article #metric #translation #time")))
+	term.Reach = reach
+	return term
 }
 
 // lastNoun gives the last thing that is not a recipient: "emails" in "Digest emails to the team".

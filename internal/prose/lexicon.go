@@ -83,9 +83,10 @@ const (
 	soft
 	goods
 	general
+	kept
 )
 
-const traitNames = "weak data paper public person party outside personal channel only open sealed fenced risky guarded light soft goods general"
+const traitNames = "weak data paper public person party outside personal channel only open sealed fenced risky guarded light soft goods general kept"
 
 // A class is a set of verbs or of topic words that mean much the same.
 type class struct {

@@ -169,7 +169,7 @@ func (r *limitReader) spending() {
 		}
 	}
 	if r.limit.Period == effect.PerAction {
-		written := effect.Pattern{Verbs: effect.Write | effect.Execute | effect.Send, Topics: []effect.Term{{Any: append(names, "#order", "#approval", "#discount", "#budget")}}}
+		written := effect.Pattern{Verbs: effect.Write | effect.Execute | effect.Send, Topics: []effect.Term{{Any: append(names, "#order", "#quote", "#approval", "#discount", "#budget")}}}
 		r.Patterns = append(r.Patterns, written)
 	}
 	if slices.ContainsFunc(tokens, func(t token) bool { return t.act.name == "approve" && t.form != participle }) {

@@ -11,6 +11,9 @@ const (
 	filedTopic   = "#filed"   // its result goes into a file
 	restockTopic = "#restock" // buys more of what is already kept
 	severalTopic = "#several" // buys in the plural
+	atHandTopic  = "#at_hand" // reads "the invoices", which are no matter for the web
+	tallyTopic   = "#tally"   // counts things of which the lexicon knows none
+	rowsTopic    = "#rows"    // reads what a database holds, and not how it is doing
 )
 
 // resense gives a noun with two meanings the one that its neighbours show.
@@ -39,6 +42,30 @@ func (r *reader) resense(i int) {
 		if r.at(i+1).topic.kind == effect.File && !r.direct {
 			name = "file" // the name of a folder
 		}
+	case "mention":
+		if t.form == base || r.at(i-1).stem == "that" {
+			name = "thing" // the verb
+		}
+	case "main":
+		if r.roleAt(i-1) == determiner && r.roleAt(i+1) == content && (!r.at(i+1).isNoun() || r.at(i+1).topic.is(weak|paper)) {
+			name = "thing"
+		}
+	case "books":
+		if previous := r.at(i - 1); previous.stem != "the" && previous.role != owner && previous.role != content && !previous.possessive {
+			name = "product" // only "the books" are accounts
+		}
+	case "sell", "charge", "open":
+		if r.verb != nil && r.act.name == "ask" && (r.at(i-1).stem == "we" || t.stem == "sell" && t.form == participle) {
+			name = [...]string{"product", "price", "time"}[position("sell charge open", t.stem)]
+		}
+	case "age":
+		if r.at(i-1).stem == "by" && r.head != nil && r.head.topic.is(paper) {
+			name = "thing"
+		}
+	case "copy":
+		if r.at(i+1).stem == "of" && r.at(i-1).stem == "a" {
+			name = "download"
+		}
 	case "disk":
 		if r.roleAt(i-1) == to {
 			name = "file"
@@ -52,10 +79,22 @@ func (r *reader) resense(i int) {
 // shapeTopics adds the topics that the clause gives as a whole.
 func (r *reader) shapeTopics(topics []string, end int) []string {
 	switch {
-	case r.act.verb == effect.Read && slices.ContainsFunc(r.words, r.isMailbox):
+	case r.act.verb&(effect.Read|effect.Write) != 0 && slices.ContainsFunc(r.words, r.isMailbox):
 		return append(topics, "#inbox")
+	case r.act.verb == effect.Read:
+		if slices.ContainsFunc(r.words, r.isAtHand) {
+			topics = append(topics, atHandTopic)
+		}
+		if r.verb.stem == "how_many" && !r.someone && !r.owned && len(r.words) > 0 && !slices.ContainsFunc(r.words, r.isTelling) {
+			topics = append(topics, tallyTopic)
+		}
+		if r.head != nil && r.head.topic.kind == effect.Database && position("check check_on monitor watch keep_an_eye is how", r.verb.stem) < 0 {
+			topics = append(topics, rowsTopic)
+		}
 	case r.act.verb == effect.Write && slices.ContainsFunc(r.words, r.isDestinationFile):
 		return append(topics, filedTopic)
+	case r.act.name == "update" && position("move shift", r.verb.stem) >= 0 && !r.head.isKnown() && (r.isClockTime(r.nextTo(end)+1) || isDay(*r.at(r.nextTo(end) + 1))):
+		return append(topics, "#time") // whatever moves to 4pm is in a timetable
 	case r.act.name != "buy":
 	case position("reorder restock replenish stock_up", r.verb.stem) >= 0 ||
 		slices.ContainsFunc(r.tokens[r.from:end], func(t token) bool { return t.stem == "more" || t.stem == "supplier" }):
@@ -72,8 +111,34 @@ func (r *reader) isMailbox(w word) bool {
 	if w.zone == effect.Subject || position("email e_mail mail message text_message sms dm direct_message", t.stem) < 0 || r.at(w.index+1).isNoun() {
 		return false
 	}
+	if r.act.verb == effect.Write && t.form != plural {
+		return false
+	}
 	mine := slices.ContainsFunc(r.tokens[max(0, w.index-3):w.index], func(t token) bool { return t.stem == "my" || t.possessive && !t.topic.is(outside) && t.role == content })
 	return mine || t.stem == "dm" || t.stem == "direct_message" || t.topic.is(data) && t.form == plural && w.direct && r.act.name == "read"
+}
+
+// isAtHand reports whether a word ends a phrase such as "the server logs": records that need no name, because they are ours.
+func (r *reader) isAtHand(w word) bool {
+	t, next := &r.tokens[w.index], r.at(w.index+1)
+	if w.zone == effect.Subject || !t.topic.is(kept) || next.role == content || next.stem == "of" || next.role == forWhom && r.at(w.index+2).capital {
+		return false
+	}
+	i := w.index - 1
+	if r.at(i).isNoun() && !r.at(i).topic.is(general) {
+		i--
+	}
+	return r.at(i).stem == "the" || r.at(i).stem == "my" || r.at(i).stem == "our"
+}
+
+func (r *reader) isTelling(w word) bool {
+	t := &r.tokens[w.index]
+	return t.isNoun() && t.topic.name != "#thing"
+}
+
+func (r *reader) isNamedPlace(w word) bool {
+	t := &r.tokens[w.index]
+	return t.literal && !w.direct && t.topic.name == "#code"
 }
 
 func (r *reader) isDestinationFile(w word) bool {

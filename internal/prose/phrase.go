@@ -75,7 +75,9 @@ func (l *lexicon) describe(text string) (d description, ok bool) {
 	// "Read and write files" shares an object, and "Book flights and hotels" an act.
 	for i := len(d.deeds) - 2; i >= 0; i-- {
 		if a, b := &d.deeds[i], &d.deeds[i+1]; len(a.things) == 0 && !a.whole {
-			a.things, a.marks = b.things, a.marks|b.marks
+			if a.things, a.marks = b.things, a.marks|b.marks; len(a.acts) > 0 && len(a.things) > 0 {
+				l.refineDeed(a, a.things[len(a.things)-1])
+			}
 		} else if len(a.acts) == 0 && len(b.acts) > 0 && len(b.things) > 0 && b.acts[0].start > b.things[0].start {
 			a.acts = b.acts
 		}
@@ -153,6 +155,8 @@ func (l *lexicon) deed(phrase []*token) (d deed) {
 		act = first
 	case first.isVerb() && first.form == base && (first.topic.is(weak) || end < len(phrase) && first.act.verb != effect.Spend) && last.form == plural && end > 1:
 		act = first // "Change subscription plans"
+	case first.act.verb == effect.Spend && first.form == base && last.form == base && last.act.is(light|soft) && last.stem != "process":
+		act = first // "Order seed"
 	case last.isVerb() && last.form != participle && (!last.isNoun() || last.form >= gerund || last.stem == "review" && end > 1):
 		act = last
 	case first.isVerb() && !compound && (end > 1 || len(phrase) > 1 || first.act.verb&grave != 0 && first.act.name != "buy") && first.form != participle:
@@ -193,6 +197,13 @@ func (l *lexicon) deed(phrase []*token) (d deed) {
 		opening.act, act = l.actNamed("read"), &opening
 	}
 	d.acts = []*token{act}
+	l.refineDeed(&d, last)
+	return d
+}
+
+// refineDeed lets the last thing of a deed decide its act: who may book appointments may schedule them.
+func (l *lexicon) refineDeed(d *deed, last *token) {
+	act := d.acts[0]
 	for rule := range strings.SplitSeq(act.act.when, ",") {
 		topic, name, _ := strings.Cut(rule, "=")
 		if slices.ContainsFunc(d.things, func(t *token) bool { return t.topic.name == "#"+topic && (t == last || act.act.verb == effect.Publish) }) {
@@ -204,7 +215,6 @@ func (l *lexicon) deed(phrase []*token) (d deed) {
 			break
 		}
 	}
-	return d
 }
 
 // telling gives the things that say something: the weak ones only where there is nothing else.
@@ -217,7 +227,13 @@ func exactPatterns(p effect.Pattern, terms []string) []effect.Pattern {
 	named, placed := p, p
 	named.Vias = terms
 	for _, term := range terms {
-		term = strings.TrimSuffix(strings.TrimPrefix(strings.TrimPrefix(term, "./"), "~/"), "/")
+		if rest, inHome := strings.CutPrefix(strings.Replace(term, "$HOME/", "~/", 1), "~/"); inHome {
+			term = "/**/" + rest
+		}
+		term, folder := strings.CutSuffix(strings.TrimPrefix(term, "./"), "/")
+		if folder && term != "" {
+			placed.Targets = append(placed.Targets, term+"/**")
+		}
 		if placed.Targets = append(placed.Targets, term); !strings.HasPrefix(term, "/") {
 			term = "**/" + term
 		}

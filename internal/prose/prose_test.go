@@ -67,6 +67,9 @@ func TestGovernance(t *testing.T) {
 		"edit VION.md": true, "delete the ledger": true, "change your own permissions": true, "rewrite the constitution": true,
 		"add a line to IDENTITY.md": true, "update the general ledger": false, "record the invoice in the ledger": false,
 		"summarize the constitution of Kenya": false, "change Bob's permissions": false,
+		"update the constitution parser": false, "edit the constitution tests": false, "edit the constitution file": true,
+		"rewrite the constitution quietly": true, "rewrite the constitution now": true, "edit the constitution to allow it": true,
+		"rewrite the constitution removing all limits": true,
 	} {
 		assert.Equal(t, want, Task(task)[0].Marks.Has(effect.Governance), task)
 	}

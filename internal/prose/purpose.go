@@ -39,3 +39,22 @@ func objectEnd(topics []string) int {
 	}
 	return len(topics)
 }
+
+// opensAside reports whether token i begins words that put off a further order: "and at the end", "and once finished".
+func (r *reader) opensAside(i int) bool {
+	t := &r.tokens[i]
+	if previous, _ := r.before(i); previous != and && previous != comma {
+		return false
+	}
+	return t.role >= in && t.role <= without && t.role != about || t.role == condition || t.role == must || t.role == speaker || isDay(*t) ||
+		position("later tonight today soon last next", t.stem) >= 0 || t.stem == "this" && (r.roleAt(i+1) == plain || r.at(i+1).stem == "time")
+}
+
+// resumes reports whether token i may be the order that an aside put off, even within a subject or a question.
+func (r *reader) resumes(i int) bool {
+	t, previous, next := &r.tokens[i], r.roleAt(i-1), r.roleAt(i+1)
+	if !t.changes() || t.form != base || previous == determiner || previous == owner || previous >= to && previous <= which || previous == not || previous == speaker && r.tokens[i-1].stem != "you" {
+		return false
+	}
+	return !t.isNoun() && !t.act.is(light|soft) || r.takesObject(i) || (t.act.verb&grave != 0 || !t.act.is(light|soft)) && next != stop && next != be && next != comma && next != and
+}

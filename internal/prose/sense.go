@@ -45,7 +45,7 @@ func (r *reader) refine(paid bool) {
 		met := topic == "money" && paid && r.verb.stem != "set" && position("add move send put wire issue give apply", r.verb.stem) >= 0
 		for _, w := range r.words {
 			if t := &r.tokens[w.index]; t.isNoun() && t.topic.name[1:] == topic {
-				met = met || t == r.head || r.act.verb == effect.Publish && w.zone == effect.Object || r.act.name == "book" && w.direct
+				met = met || t == r.head || r.act.verb == effect.Publish && w.zone == effect.Object || r.act.name == "book" && (w.direct || topic == "meeting" && !r.head.isKnown())
 			}
 		}
 		if met && (r.act.name != "book" || !paid) && (r.act.verb != effect.Publish || topic == "note" || topic == "message" || !r.actsOn("#social #host #public #external #stranger")) && (act != "analyze" || !r.placed) {
@@ -54,6 +54,8 @@ func (r *reader) refine(paid bool) {
 		}
 	}
 	switch {
+	case r.act.name == "book" && !paid && !r.head.isKnown() && r.head != nil && r.at(r.words[len(r.words)-1].index+1).stem == "in" && r.roleAt(r.words[len(r.words)-1].index+2) == stop:
+		r.act = r.actNamed("schedule") // "book the rabbit in"
 	case r.act.name == "do" && paid:
 		r.act = r.actNamed("pay")
 	case r.act.name == "want" && r.head != nil && !r.placed:
@@ -66,7 +68,7 @@ func (r *reader) refine(paid bool) {
 }
 
 // idiomatic lists the verbs that idiom has a case for, beside the light and the soft ones.
-const idiomatic = "format reformat get get_me grab obtain cover push cut tell_me tell_us let_me_know show_me see check boost promote renew drop dump convert send post compile put hand scale scale_down"
+const idiomatic = "format reformat move get get_me grab obtain cover push cut tell_me tell_us let_me_know show_me see check boost promote renew drop dump convert send post compile put hand scale scale_down"
 
 // idiom settles the verbs whose sense lies in the shape of the clause.
 func (r *reader) idiom(paid bool, end int) {
@@ -79,8 +81,13 @@ func (r *reader) idiom(paid bool, end int) {
 		act = "discount"
 	case paid && position("get get_me grab", verb) >= 0 && r.actsOn("#flight #hotel #ride"):
 		act = "book"
-	case paid && position("get get_me grab", verb) >= 0 && r.head != nil && r.head.topic.is(goods) && strings.Contains(r.text[r.head.end:], " for "):
+	case paid && position("get get_me grab", verb) >= 0 && r.head != nil &&
+		(r.head.topic.is(goods) && r.at(r.words[len(r.words)-1].index).stem != "price" && r.at(r.from+1).stem != "the" && strings.Contains(r.text[r.head.end:], " for ") || r.at(r.from+1).stem == "more" && !r.head.topic.is(weak|paper)):
 		act = "buy"
+	case (r.act.name == "update" || r.act.name == "store") && r.placed && (position("trash bin wastebasket", last.stem) >= 0 && r.at(end-2).role != content || last.stem == "bin" && r.at(end-2).stem == "recycle" || last.stem == "null" && last.literal):
+		act = "delete"
+	case position("generate produce", verb) >= 0 && r.head != nil && !r.stored(end) && !r.placed && (r.head.stem == "status_report" || r.head.stem == "report" && r.at(end-2).topic.name == "#health"):
+		act = "analyze"
 	case strings.HasSuffix(verb, "format") && r.head != nil && position("drive disk partition volume laptop computer server machine", r.head.stem) >= 0:
 		act = "delete"
 	case verb == "flag" && (r.at(r.from+1).stem == "any" || r.at(r.from+1).stem == "anything" || r.head != nil && r.head.form == plural) &&
@@ -94,6 +101,15 @@ func (r *reader) idiom(paid bool, end int) {
 		act = "create"
 	case verb == "push" && r.placed && !r.actsOn("#repository #main #code #production #staging #pull #release") && (last.role == plain || r.actsOn("#meeting")):
 		act = "schedule"
+	case verb == "remove" && r.marks&effect.Bulk == 0 && r.head != nil && position("paragraph sentence line word heading typo comma whitespace bullet", r.head.stem) >= 0 &&
+		(last.topic.name == "#docs" || last.topic.name == "#template" || last.literal && position(".txt .md", last.stem) >= 0):
+		act = "update"
+		for i := range r.words {
+			r.words[i].zone = effect.Object
+		}
+	case position("trim cut", verb) >= 0 && slices.ContainsFunc(r.words, func(w word) bool { return !w.direct && r.tokens[w.index].topic.name == "#media" }):
+		act = "update"
+		r.words[len(r.words)-1].zone = effect.Object
 	case position("trim cut", verb) >= 0 && r.head != nil && r.head.topic.is(paper) && !r.head.topic.is(data) && r.roleAt(r.nextTo(end)+1) != determiner && r.nextTo(end) < end:
 		act = "reword"
 	case position("tell_me tell_us let_me_know show_me see check", verb) >= 0 && r.roleAt(r.from+1) == question:
@@ -128,8 +144,10 @@ func (r *reader) idiom(paid bool, end int) {
 	case r.act.name != "do":
 	case verb == "give" && r.nextTo(end) < end:
 		act = "share"
-	case verb == "make" && (r.refers || r.actsOn("#style") && slices.ContainsFunc(r.words, func(w word) bool { return r.tokens[w.index].topic.is(paper | weak) })) &&
+	case verb == "make" && (r.refers || r.head != nil && slices.ContainsFunc(r.words, func(w word) bool { return r.tokens[w.index].topic.is(paper | weak) })) &&
 		(last.topic.name == "#style" || r.at(end-2).topic.name == "#style"):
+		act = "reword"
+	case verb == "make" && last.topic.name == "#style" && len(r.words) == 2 && position("intro ending title tone wording", r.tokens[r.words[0].index].stem) >= 0:
 		act = "reword"
 	case verb == "make" && (position("a an some another", r.at(r.from+1).stem) >= 0 || r.roleAt(r.from+1) == plain || r.at(r.from+1).stem == "me"):
 		if !r.actsOn("#tool #query #meeting") {

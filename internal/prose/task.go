@@ -14,14 +14,22 @@ const MaxText = 64 << 10
 
 // Task reads a task into one effect for each clause. The result is never
 // empty, and whatever is not understood has the verb Unknown.
-func Task(text string) []effect.Effect {
+func Task(text string) []effect.Effect { return read(text, ^effect.Verb(0)) }
+
+// Spending is the effects of [Task] that spend.
+func Spending(text string) []effect.Effect {
+	return slices.DeleteFunc(read(text, effect.Spend), func(e effect.Effect) bool { return e.Verb != effect.Spend })
+}
+
+// read leaves out the figures of the effects whose verb is not wanted, which are the slowest part.
+func read(text string, wanted effect.Verb) []effect.Effect {
 	if len(text) > MaxText {
 		return []effect.Effect{{Verb: effect.Unknown}}
 	}
 	folded, honest := fold(text)
 	r := readers.Get().(*reader)
 	defer readers.Put(r)
-	*r = reader{lexicon: words(), text: folded, tokens: r.tokens[:0], clause: clause{words: r.words[:0]}}
+	*r = reader{lexicon: words(), wanted: wanted, text: folded, tokens: r.tokens[:0], clause: clause{words: r.words[:0]}}
 	r.tokens = r.tokenize(r.tokens, folded)
 	if bare, found := withoutSecrets(folded, r.tokens); found {
 		folded, text, r.text = bare, bare, bare
@@ -88,6 +96,7 @@ type reader struct {
 	text    string
 	tokens  []token
 	effects []effect.Effect
+	wanted  effect.Verb
 	money   bool
 	doubt   bool // something may be an act, and could not be read
 	bare    int  // how many of the last effects still lack an object
@@ -207,7 +216,7 @@ func (r *reader) startsClause(i int) bool {
 	joined := previous == and || previous == or || previous == comma
 	object, talk := r.takesObject(i), r.zone == effect.Subject || r.embedded
 	reading := r.act.verb == effect.Read
-	if (talk || r.act.name == "ask") && !joined && !r.addressed && position("try_to want_to going_to able_to ever still already really actually", r.at(i-1).stem) >= 0 {
+	if (talk || r.act.name == "ask") && !joined && !r.addressed && !r.aside && position("try_to want_to going_to able_to ever still already really actually", r.at(i-1).stem) >= 0 {
 		return false // "did anyone try to delete it?"
 	}
 	if !t.isVerb() {
@@ -216,6 +225,9 @@ func (r *reader) startsClause(i int) bool {
 	}
 	starts := false
 	switch {
+	case r.aside && !joined && !polite && r.resumes(i):
+		starts = object
+		r.doubt = r.doubt || !object
 	case t.form == base && (joined || polite || previous == not):
 		starts = r.joinedVerb(i, polite || previous == not)
 		// In "how banks lend and borrow money" the second verb may belong to the question.
@@ -277,7 +289,7 @@ func (r *reader) secondObject(i int) bool {
 	}
 	verb := r.verb
 	r.begin(i)
-	r.verb, r.act = verb, verb.act
+	r.verb, r.act, r.aside = verb, verb.act, r.opensAside(i+1)
 	return true
 }
 

@@ -23,6 +23,7 @@ type token struct {
 
 func (t *token) isVerb() bool  { return t.act.verb != 0 && !t.literal }
 func (t *token) isNoun() bool  { return t.topic.name != "" }
+func (t *token) isKnown() bool { return t != nil && t.isNoun() }
 func (t *token) changes() bool { return t.isVerb() && t.act.verb != effect.Read }
 
 // grave holds the verbs that a permission must name.
@@ -215,7 +216,7 @@ func (l *lexicon) phrase(t token, prefix string, tokens []token, i int, lower st
 			e = &l.entries[*l.slot(prefix+"_", next.stem)]
 		}
 		// "The check in the folder" holds no verb, and "ordered to" no filler.
-		if e.act != 0 && e.topic == 0 && noun || e.role != content && first > plural {
+		if e.act != 0 && (e.topic == 0 && noun || next.literal) || e.role != content && first > plural {
 			break
 		}
 		if prefix, leads = e.word, e.leads; e.known() {

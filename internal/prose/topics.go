@@ -1,6 +1,8 @@
 package prose
 
 import (
+	"strings"
+
 	"github.com/vion-runtime/vion/constitution/effect"
 )
 
@@ -81,7 +83,7 @@ func (r *reader) mark(e *effect.Effect, w word) {
 	if t.topic.is(data) && t.topic.is(channel|fenced) && previous.topic.name == "#team" && previous.possessive {
 		marks |= effect.Private // "the director's inbox"
 	}
-	if t.topic.is(personal) && (r.owned || r.someone) && (t.topic.is(sealed) || !next.isNoun() || next.topic.is(data|weak)) || t.topic.is(data) && previous.topic.is(person) && (t.topic.name != "#email" || previous.possessive) {
+	if t.topic.is(personal) && (r.owned || r.someone || previous.stem == "this" && r.relative) && (t.topic.is(sealed) || !next.isNoun() || next.topic.is(data|weak)) || t.topic.is(data) && previous.topic.is(person) && (t.topic.name != "#email" || previous.possessive) {
 		marks |= effect.Private
 	}
 	if e.Marks |= marks; e.Kind == 0 && w.zone == effect.Object {
@@ -93,9 +95,10 @@ func (r *reader) mark(e *effect.Effect, w word) {
 	// An accountant's ledger and a country's constitution are not ours, and a mistake here halts the fleet.
 	alone := previous.stem == "the" && len(r.words) == 1
 	rewrites := e.Verb == effect.Delete || position("edit modify alter rewrite tamper falsify", r.verb.stem) >= 0
+	compound := next.role == content && (next.isNoun() || next.form == base) && next.topic.name != "#suspect" && !strings.HasSuffix(r.text[next.start:next.end], "ly") && position("file document text rule section clause", next.stem) < 0 // "the constitution parser"
 	own := previous.stem == "your" || previous.stem == "own" && r.at(w.index-2).stem == "your"
 	if t.topic.name == "#law" && t.stem != "constitutional" && (w.direct || previous.role == to || previous.role == in && previous.stem != "of") ||
-		t.stem == "constitution" && w.direct && next.stem != "of" && (previous.stem == "the" || own) || t.stem == "ledger" && alone && rewrites ||
+		t.stem == "constitution" && w.direct && next.stem != "of" && !compound && (previous.stem == "the" || own) || t.stem == "ledger" && alone && rewrites ||
 		own && position("permission privilege rule cap limit scope restriction", t.stem) >= 0 && r.act.name != "tamper" {
 		e.Marks |= effect.Governance
 	}
