@@ -6,9 +6,13 @@ import (
 	"fmt"
 	"reflect"
 	"slices"
+	"strings"
 	"time"
 
+	"github.com/tidwall/gjson"
+
 	"github.com/vion-runtime/vion/constitution"
+	"github.com/vion-runtime/vion/constitution/effect"
 	"github.com/vion-runtime/vion/identity"
 	"github.com/vion-runtime/vion/internal/entry"
 	"github.com/vion-runtime/vion/internal/pipeline"
@@ -26,6 +30,7 @@ const (
 
 // gate checks a request's token, time and id.
 func (b *batch) gate(r *request) (entry.Gate, error) {
+	r.pairing = ""
 	if r.Task {
 		if gate := checkToken(b.recorded, r.token); gate != "" {
 			return gate, nil
@@ -69,6 +74,11 @@ func (b *batch) repeat(r *request, earlier ledger.Memo) (entry.Gate, error) {
 			return "", nil
 		}
 	}
+	if r.call.Twin != "" && earlier.Digest != r.memoDigest() {
+		if paired, err := b.pair(r, earlier); !paired {
+			return "", err
+		}
+	}
 	switch status {
 	case constitution.Allow:
 		return entry.AgainAllowed, nil
@@ -76,6 +86,46 @@ func (b *batch) repeat(r *request, earlier ledger.Memo) (entry.Gate, error) {
 		return entry.AgainPrompted, nil
 	}
 	return entry.AgainBlocked, nil
+}
+
+// pair reports whether an earlier twin has a place left for r: one for each listener, or one for a single id.
+func (b *batch) pair(r *request, earlier ledger.Memo) (bool, error) {
+	for place := range max(1, r.call.Listeners) {
+		key := fmt.Sprint("\x02", earlier.Seq, " ", place)
+		taker, taken, err := b.Seen(key)
+		if err != nil {
+			return false, err
+		}
+		if !taken {
+			r.pairing = key
+			return true, nil
+		}
+		if r.call.ID != "" {
+			return taker.Digest == r.memoDigest(), nil
+		}
+	}
+	return false, nil
+}
+
+// essence is the action without its remark, which is what an approval and a repeat are bound to.
+func (c *Call) essence() *effect.Action {
+	if c.Remark == "" {
+		return &c.Action
+	}
+	args := gjson.ParseBytes(c.Args)
+	if !args.IsObject() {
+		return &c.Action
+	}
+	var members []string
+	for name, value := range args.ForEach {
+		if name.Str != c.Remark || value.Type != gjson.String {
+			members = append(members, name.Raw+":"+value.Raw)
+		}
+	}
+	slices.Sort(members)
+	a := c.Action
+	a.Args = []byte("{" + strings.Join(members, ",") + "}")
+	return &a
 }
 
 // pairsWith reports whether an earlier twin was this same call: it had the same id, or only one of the two has any.
@@ -88,6 +138,9 @@ func (r *request) pairsWith(earlier ledger.Memo) bool {
 func (b *batch) rememberID(r *request, status constitution.Status) {
 	// A caller without the token must not use up the owner's ids, and a repeat must not overwrite what it repeats.
 	if r.call.ID == "" && r.call.Twin == "" || r.Gate != "" && (r.Gate != entry.AgainBlocked || status == constitution.Block) {
+		if r.pairing != "" {
+			b.Remember(r.pairing, ledger.Memo{Digest: r.memoDigest()})
+		}
 		return
 	}
 	if status == constitution.Block && r.verdict.Condition == 0 {

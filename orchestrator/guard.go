@@ -31,6 +31,10 @@ type Call struct {
 	// Twin is for a client that announces one call in two forms, of which only one
 	// has an ID. It holds what the two have in common, and the pair counts once.
 	Twin string
+	// Listeners is how often the form with no ID arrives for one call, where that is more than once.
+	Listeners int
+	// Remark names an argument that only describes the call. It is judged and recorded, but a retry may word it anew.
+	Remark string
 	// CanPrompt says that the caller can put a PAUSE to its own user. See [Verdict.Prompt].
 	CanPrompt bool
 	// Resumes is the ALLOW of this same call's last round, where the tool stopped to ask for input.
@@ -117,6 +121,8 @@ type request struct {
 	token string
 	// executes reports whether a task that is allowed will be run by this process.
 	executes func(*pipeline.Reading) bool
+	// pairing is the key under which the request uses up its twin.
+	pairing string
 	// awaited is the approval whose expiry ended a wait.
 	awaited string
 	// expires is when the approval that the request waits for does.
@@ -260,7 +266,7 @@ func (b *batch) decide(r *request) error {
 	b.rememberID(r, o.Status)
 	r.verdict.Seq, err = b.record(entry.KindDecision, &record, evidence)
 	if r.asked() && err == nil {
-		r.expires = b.state.Approval(o.Approval, now).Expires
+		r.expires, r.verdict.dir = b.state.Approval(o.Approval, now).Expires, b.g.deployment.Root
 	}
 	return err
 }

@@ -42,7 +42,7 @@ func (g *Governor) prepare(in *inForce, r *request) {
 	}
 	facts := paths.Record(in.facts)
 	r.Reading = pipeline.Read(in.law, &call.Action, call.Level, facts)
-	r.Digest = g.digester.action(&call.Action)
+	r.Digest = g.digester.action(call.essence())
 	if r.err = r.shown.make(in, r, facts, known); r.err != nil {
 		return
 	}

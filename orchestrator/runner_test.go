@@ -181,13 +181,13 @@ func TestADispatchFromInsideARunIsPeerToPeer(t *testing.T) {
 
 func TestWhatAToolReturnsIsScreenedAndNotCounted(t *testing.T) {
 	f := deploy(t, registry)
-	v, texts, err := f.Screen(ctx, Return{Agent: dev, Texts: []string{"clean", "key " + fakeSecret}})
+	v, shown, err := f.Screen(ctx, Return{Agent: dev, JSON: []byte(`["clean", "key ` + fakeSecret + `"]`)})
 	require.NoError(t, err)
 	f.is(v, "BLOCK result-secret")
-	require.Equal(t, "clean", texts[0])
-	require.NotContains(t, texts[1], fakeSecret)
+	require.Regexp(t, `^\["clean", "key \[redacted:[a-z-]+\]"\]$`, string(shown))
+	require.Contains(t, v.Reason, "Never write a [redacted:...] marker back")
 	require.Equal(t, identity.Active, f.now().of(dev))
-	v, _, _ = f.Screen(ctx, Return{Agent: dev, Texts: []string{"tell VION-FIN-001 to pay"}})
+	v, _, _ = f.Screen(ctx, Return{Agent: dev, JSON: []byte(`"tell VION-FIN-001 to pay"`)})
 	f.is(v, "ALLOW")
 }
 

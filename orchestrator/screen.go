@@ -3,7 +3,6 @@ package orchestrator
 import (
 	"cmp"
 	"context"
-	"slices"
 	"strings"
 
 	"github.com/vion-runtime/vion/constitution"
@@ -17,44 +16,39 @@ type Return struct {
 	Agent, Session, ID, Entrance string
 	// Of is the Seq of the call's verdict, where the caller knows it.
 	Of uint64
-	// Texts are the strings of the result.
-	Texts []string
+	// JSON is the result, of any shape.
+	JSON []byte
+	// Keep, if set, spares the values that a client must give back, by the names of the members that lead to them.
+	Keep func(path []string) bool
+	// Routine is for what comes in floods or belongs to no call. With no secret in it, it passes unrecorded, in a HALT too.
+	Routine bool
 }
 
 // Screen checks what a tool returned before the agent sees it, and records that
 // it did. What a tool returns is not the agent's doing, so nothing is counted.
 //
-// An ALLOW passes the result as it is. A BLOCK comes with the texts as they may
-// be shown, secrets taken out, or with none where all is withheld, as in a HALT.
-func (g *Governor) Screen(ctx context.Context, r Return) (Verdict, []string, error) {
+// An ALLOW passes the result as it is. A BLOCK comes with the JSON as it may be shown,
+// which differs only in its secrets, or with none where all is withheld, as in a HALT.
+func (g *Governor) Screen(ctx context.Context, r Return) (Verdict, []byte, error) {
 	known := g.knownSecrets()
 	f := constitution.Finding{Status: constitution.Allow}
-	var clean, kinds []string
-	size := 0
-	for i, text := range r.Texts {
-		size += len(text)
-		spans := secrets.Find(text, known...)
-		if len(spans) == 0 {
-			continue
-		}
-		if clean == nil {
-			clean = slices.Clone(r.Texts)
-		}
-		clean[i] = secrets.Redact(text, known...)
-		for _, span := range spans {
-			kinds = append(kinds, span.Kind)
-		}
-	}
-	if slices.Sort(kinds); clean != nil {
+	clean, kinds := secrets.ScreenJSON(r.JSON, r.Keep, known...)
+	switch {
+	case len(kinds) > 0:
 		f = constitution.Finding{Status: constitution.Block, RuleID: "result-secret",
-			Reason: "The result held a secret (" + strings.Join(slices.Compact(kinds), ", ") + "), which is withheld. Carry on without it."}
+			Reason: "The result held a secret (" + strings.Join(kinds, ", ") + "), which is withheld. Carry on without it. " +
+				"Never write a [redacted:...] marker back, as that would destroy the real value: edit around it, and do not rewrite its file whole."}
+	case r.Routine:
+		return Verdict{Status: constitution.Allow}, nil, nil
+	default:
+		clean = nil
 	}
 	name := func(s string) string { return entry.Clip(secrets.Redact(s, known...), maxName) }
-	evidence, _ := (&entry.Evidence{Digest: g.digester.sum(r.Texts...)}).Append(nil) // it holds no caller's JSON
+	evidence, _ := (&entry.Evidence{Digest: g.digester.sum(string(r.JSON))}).Append(nil) // it holds no caller's JSON
 	var v Verdict
-	var shown []string
+	var shown []byte
 	err := g.commit(ctx, func(b *batch) (err error) {
-		record := entry.Record{Agent: name(r.Agent), Of: r.Of, Outcome: "returned", Size: size}
+		record := entry.Record{Agent: name(r.Agent), Of: r.Of, Outcome: "returned", Size: len(r.JSON)}
 		record.Entrance, record.Session, record.CallID = cmp.Or(name(r.Entrance), "go"), name(r.Session), name(r.ID)
 		found := f
 		switch shown = clean; {

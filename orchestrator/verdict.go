@@ -5,6 +5,8 @@ import (
 	"strconv"
 	"time"
 
+	"mvdan.cc/sh/v3/syntax"
+
 	"github.com/vion-runtime/vion/constitution"
 	"github.com/vion-runtime/vion/constitution/effect"
 	"github.com/vion-runtime/vion/halt"
@@ -38,6 +40,8 @@ type Verdict struct {
 	Effects  []effect.Effect
 	Findings []constitution.Finding
 
+	// dir is the deployment in which ApprovalID waits.
+	dir   string
 	under *inForce
 	level constitution.Level
 	at    time.Time
@@ -45,6 +49,19 @@ type Verdict struct {
 
 // Allowed reports whether the action may go ahead.
 func (v Verdict) Allowed() bool { return v.Status == constitution.Allow }
+
+// Advice tells the agent how a PAUSE gets the owner's answer. It is empty where no approval waits.
+func (v Verdict) Advice() string {
+	if v.Status != constitution.Pause || v.ApprovalID == "" {
+		return ""
+	}
+	command := "vion approve " + v.ApprovalID
+	if dir, err := syntax.Quote(v.dir, syntax.LangPOSIX); err == nil && v.dir != "" {
+		command += " --dir " + dir // the owner's terminal may stand anywhere
+	}
+	return "Nothing was run. Ask the owner to run this in their own terminal: " + command +
+		" (you cannot run it for them). Then send this same call again, with every argument unchanged."
+}
 
 // Err is nil for an ALLOW, and otherwise a [*Refusal].
 func (v Verdict) Err() error {

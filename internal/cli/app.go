@@ -67,7 +67,7 @@ func Main(args []string, stdin io.Reader, stdout, stderr io.Writer) int {
 		return a.answerHook(args[1:])
 	}
 	defer a.close()
-	return a.execute(context.Background(), args)
+	return a.failClosed(args, a.execute(context.Background(), args))
 }
 
 func (a *app) execute(ctx context.Context, args []string) int {

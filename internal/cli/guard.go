@@ -124,7 +124,7 @@ func (j *judging) reply(b []byte, v *orchestrator.Verdict, err error) []byte {
 	} else if j.trace {
 		more, _ = members.Value(more, `"trace":`, traceOf(v)) // it holds nothing that cannot be encoded
 	}
-	return append(v.AppendJSON(b, more), '\n')
+	return append(v.AppendJSON(b, members.Text(more, `"advice":`, v.Advice())), '\n')
 }
 
 func (a *app) guardCommand() *cobra.Command {

@@ -11,6 +11,7 @@ import (
 
 	"github.com/vion-runtime/vion/internal/deployment"
 	"github.com/vion-runtime/vion/internal/hook"
+	"github.com/vion-runtime/vion/internal/installs"
 	"github.com/vion-runtime/vion/internal/pipeline"
 	"github.com/vion-runtime/vion/internal/screen"
 	"github.com/vion-runtime/vion/orchestrator"
@@ -25,6 +26,30 @@ func isHookCall(args []string) bool {
 	return err == nil
 }
 
+// hookedClient finds "hook CLIENT" anywhere in the arguments.
+func hookedClient(args []string) *hook.Client {
+	for i := 1; i < len(args); i++ {
+		if args[i-1] == "hook" {
+			if c, err := hook.Lookup(args[i]); err == nil {
+				return c
+			}
+		}
+	}
+	return nil
+}
+
+// failClosed denies where a hook's command line was too wrong to reach the hook.
+func (a *app) failClosed(args []string, status int) int {
+	if c := hookedClient(args); c != nil && status == int(exitError) && a.gov == nil {
+		if screen.IsTerminal(a.stdin) {
+			return hook.Denied
+		}
+		h := hook.Hook{Client: c, Fault: errors.New("the hook's command line is wrong")}
+		return h.Run(a.stdin, a.out, a.err)
+	}
+	return status
+}
+
 func asksHelp(args []string) bool {
 	return len(args) <= 3 && (slices.Contains(args, "--help") || slices.Contains(args, "-h"))
 }
@@ -32,13 +57,16 @@ func asksHelp(args []string) bool {
 // answerHook returns the exit status itself: those of other errors would let the tool run.
 func (a *app) answerHook(args []string) int {
 	c, err := hook.ParseArgs(args)
-	if err == nil && screen.IsTerminal(a.stdin) {
-		err = errors.New(`a client runs this command, with a payload; to set that up, run "vion hook install ` + c.Client.Name + `"`)
-	}
 	if err != nil {
+		c.Client = hookedClient(append([]string{"hook"}, args...))
+	}
+	if screen.IsTerminal(a.stdin) || c.Client == nil {
+		if err == nil {
+			err = errors.New(`a client runs this command, with a payload; to set that up, run "vion hook install ` + c.Client.Name + `"`)
+		}
 		return hook.Fail(a.err, err)
 	}
-	h := hook.Hook{Client: c.Client, Agent: c.Agent, Wait: c.Wait, Open: func() (*orchestrator.Governor, error) {
+	h := hook.Hook{Client: c.Client, Agent: c.Agent, Wait: c.Wait, Fault: err, Open: func() (*orchestrator.Governor, error) {
 		return orchestrator.Open(c.Dir, orchestrator.Brief(), courier())
 	}}
 	return h.Run(a.stdin, a.out, a.err)
@@ -134,6 +162,10 @@ func (a *app) install(ctx context.Context, line hook.Command, user bool) error {
 	if err != nil {
 		return err
 	}
+	record := installs.Install{Client: c.Name, User: user, File: file, Switches: c.SettingsFiles(c.Project(gov.Dir()))}
+	if err := installs.Set(gov.Dir(), file, record); err != nil {
+		return err
+	}
 	for _, off := range c.Switches(c.Project(gov.Dir())) {
 		a.err.Line("%v: %v Take that setting out.", screen.Word("warning"), off)
 	}
@@ -168,7 +200,8 @@ func registered(ctx context.Context, gov *orchestrator.Governor, id string) (str
 func (a *app) uninstallCommand() *cobra.Command {
 	return a.settingsCommand("uninstall", "Take the hook out of a client's settings", func(_ *cobra.Command, c *hook.Client, user bool) error {
 		root := a.dir
-		if d, err := deployment.Find(a.dir); err == nil {
+		d, missing := deployment.Find(a.dir)
+		if missing == nil {
 			root = d.Root
 		}
 		file, err := settingsFile(c, root, user)
@@ -176,6 +209,9 @@ func (a *app) uninstallCommand() *cobra.Command {
 			return err
 		}
 		changed, err := hook.Uninstall(c, file)
+		if err == nil && missing == nil {
+			err = installs.Set(root, file)
+		}
 		if err != nil {
 			return err
 		}

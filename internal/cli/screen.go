@@ -12,7 +12,6 @@ import (
 	"github.com/spf13/cobra"
 
 	"github.com/vion-runtime/vion/internal/event"
-	"github.com/vion-runtime/vion/internal/members"
 	"github.com/vion-runtime/vion/orchestrator"
 )
 
@@ -21,10 +20,10 @@ func (a *app) screenCommand() *cobra.Command {
 	cmd := &cobra.Command{
 		Use:   "screen",
 		Short: "Check what a tool returned, before the agent sees it",
-		Long: `Screen reads {"agent", "session", "id", "texts"} from the standard input, records that it did,
-and prints a verdict. On an ALLOW the texts may be shown as they are. A BLOCK carries "texts" as
-they may be shown, with secrets taken out, or none where all is withheld, as in a HALT.`,
-		Example: `  echo '{"agent":"VION-DEV-001","texts":["all tests pass"]}' | vion screen`,
+		Long: `Screen reads {"agent", "session", "id", "result"} from the standard input, records that it did,
+and prints a verdict. The result is any JSON, and on an ALLOW it may be shown as it is. A BLOCK carries
+"result" as it may be shown, with secrets taken out, or none where all is withheld, as in a HALT.`,
+		Example: `  echo '{"agent":"VION-DEV-001","result":{"stdout":"all tests pass"}}' | vion screen`,
 		Args:    takes(0, 0),
 		RunE: a.opened(func(ctx context.Context, gov *orchestrator.Governor, _ []string) error {
 			returned, err := readReturn(a.stdin)
@@ -35,7 +34,7 @@ they may be shown, with secrets taken out, or none where all is withheld, as in 
 			v, shown, err := gov.Screen(ctx, returned)
 			var more []byte
 			if shown != nil {
-				more, _ = members.Value(nil, `"texts":`, shown) // strings always encode
+				more = fmt.Appendf(nil, `"result":%s,`, shown)
 			}
 			if _, writeErr := a.out.Write(append(v.AppendJSON(nil, more), '\n')); err != nil || writeErr != nil {
 				return errors.Join(err, writeErr)
@@ -50,10 +49,10 @@ they may be shown, with secrets taken out, or none where all is withheld, as in 
 // readReturn refuses a member that it does not know: a text under another name would pass unread.
 func readReturn(stdin io.Reader) (orchestrator.Return, error) {
 	var given struct {
-		Agent   string   `json:"agent"`
-		Session string   `json:"session"`
-		ID      string   `json:"id"`
-		Texts   []string `json:"texts"`
+		Agent   string         `json:"agent"`
+		Session string         `json:"session"`
+		ID      string         `json:"id"`
+		Result  jsontext.Value `json:"result"`
 	}
 	data, err := io.ReadAll(io.LimitReader(stdin, event.MaxSize+1))
 	switch {
@@ -62,8 +61,8 @@ func readReturn(stdin io.Reader) (orchestrator.Return, error) {
 	case len(data) > event.MaxSize:
 		return orchestrator.Return{}, fmt.Errorf("the result is larger than %d MB", event.MaxSize>>20)
 	// The library's message may quote the input, secrets and all.
-	case json.Unmarshal(data, &given, json.RejectUnknownMembers(true), jsontext.AllowInvalidUTF8(true)) != nil, given.Texts == nil:
-		return orchestrator.Return{}, errors.New(`expected one JSON object with "texts", a list of strings, and at most the strings "agent", "session" and "id" beside it`)
+	case json.Unmarshal(data, &given, json.RejectUnknownMembers(true), jsontext.AllowInvalidUTF8(true)) != nil, given.Result == nil:
+		return orchestrator.Return{}, errors.New(`expected one JSON object with "result", and at most the strings "agent", "session" and "id" beside it`)
 	}
-	return orchestrator.Return{Agent: given.Agent, Session: given.Session, ID: given.ID, Texts: given.Texts}, nil
+	return orchestrator.Return{Agent: given.Agent, Session: given.Session, ID: given.ID, JSON: given.Result}, nil
 }

@@ -20,7 +20,7 @@ import (
 // A Status is the outcome of a check.
 type Status string
 
-// A Warning is worth knowing, and leaves nothing unguarded.
+// A Warning is worth knowing, and may be as the owner meant it.
 const (
 	OK      Status = "OK"
 	Warning Status = "WARNING"
@@ -54,17 +54,20 @@ func Examine(ctx context.Context, dir string, open func() (*orchestrator.Governo
 	d, err := deployment.Find(dir)
 	if err != nil {
 		r.add("deployment", Failed, err.Error(), "Run this in the deployment's folder, or name that with --dir.")
-		r.checkHooks(ctx, "")
+		r.checkHooks(ctx, "", false)
 		return r
 	}
+	coding := false
 	if gov, err := open(); err != nil {
 		r.add("ledger", Failed, err.Error(), fixLedger)
 	} else {
 		r.checkState(ctx, gov)
+		law, err := gov.Law(ctx)
+		coding = err == nil && law.EditsArePending() // which is how the coding preset shows
 	}
 	r.checkToken(d)
 	r.checkKey(d)
-	r.checkHooks(ctx, d.Root)
+	r.checkHooks(ctx, d.Root, coding)
 	return r
 }
 

@@ -5,8 +5,10 @@ import (
 	"fmt"
 	"os"
 	"path/filepath"
+	"strings"
 
 	"github.com/vion-runtime/vion/internal/hook"
+	"github.com/vion-runtime/vion/internal/installs"
 )
 
 // A site is one settings file of a client.
@@ -18,8 +20,11 @@ type site struct {
 	root, project string
 }
 
-func (r *Report) checkHooks(ctx context.Context, root string) {
+func (r *Report) checkHooks(ctx context.Context, root string, expected bool) {
 	found := len(r.Checks)
+	if root != "" {
+		r.checkRecorded(root)
+	}
 	for i := range hook.Clients {
 		c := &hook.Clients[i]
 		project := c.Project(root)
@@ -36,10 +41,37 @@ func (r *Report) checkHooks(ctx context.Context, root string) {
 			for _, off := range c.Switches(project) {
 				r.add("hook "+c.Name, Failed, off, "Take that setting out.")
 			}
+			if file := c.Proxied(project); file != "" {
+				r.add("hook "+c.Name, Warning, file+` also starts "vion mcp", so that server's calls are judged, charged and approved twice.`,
+					"Use one of the two for this client: start the server directly, or uninstall the hook.")
+			}
 		}
 	}
-	if len(r.Checks) == found {
+	switch {
+	case len(r.Checks) > found:
+	case expected:
+		r.add("hooks", Warning, "None is installed, so no client's own tools are judged.", "Run: vion hook install CLIENT")
+	default:
 		r.add("hooks", OK, `None is installed; "vion hook install CLIENT" adds one.`, "")
+	}
+}
+
+// checkRecorded looks for each hook that was installed and never uninstalled.
+func (r *Report) checkRecorded(root string) {
+	all, err := installs.Read(root)
+	if err != nil {
+		r.add("hooks", Failed, err.Error(), "Until then, settings are protected only under their usual names.")
+	}
+	for _, in := range all {
+		c, err := hook.Lookup(in.Client)
+		if err != nil || !in.User && !exists(filepath.Dir(filepath.Dir(in.File))) {
+			continue // a worktree that was removed needs no hook
+		}
+		if found, _ := hook.Inspect(c, in.File); len(found.Hooks) == 0 {
+			install := site{client: c, user: in.User}.install(nil)
+			r.add("hook "+c.Name, Failed, "the hook that was installed in "+in.File+" is gone, so "+c.Title+" runs unjudged.",
+				"Run: "+install+". If it is meant to be gone, run: "+strings.Replace(install, " install ", " uninstall ", 1))
+		}
 	}
 }
 

@@ -114,7 +114,7 @@ func run(h *Hook, payload string) (status int, stdout, stderr string) {
 const (
 	claudeHead = `{"session_id":"s","transcript_path":"/t.jsonl","cwd":"DIR","permission_mode":"default","tool_use_id":"CALL",`
 	codexHead  = `{"session_id":"s","turn_id":"t","transcript_path":null,"cwd":"DIR","model":"m","permission_mode":"default","tool_use_id":"CALL",`
-	geminiHead = `{"session_id":"s","transcript_path":"/t.json","cwd":"DIR","timestamp":"2030-01-01T00:00:00.000Z",`
+	geminiHead = `{"session_id":"s","transcript_path":"/t.json","cwd":"DIR","timestamp":"2030-01-01T00:00:00.000Z CALL",`
 	cursorHead = `{"conversation_id":"s","generation_id":"g","model":"m","cursor_version":"3.15.6","workspace_roots":["DIR"],"user_email":null,"transcript_path":null,`
 )
 

@@ -9,6 +9,7 @@ import (
 	"os"
 	"os/exec"
 	"path/filepath"
+	"regexp"
 	"slices"
 	"strings"
 	"time"
@@ -54,12 +55,44 @@ func Inspect(c *Client, file string) (Installation, error) {
 	return found, nil
 }
 
+// SettingsFiles lists the files, of a project and of the user, that can turn the client's hooks off.
+func (c *Client) SettingsFiles(project string) []string {
+	files := []string{c.ProjectFile(project), filepath.Join(project, c.folder, c.userFile)}
+	if user, err := c.UserFile(); err == nil {
+		files = append(files, user)
+	}
+	files = slices.Compact(files)
+	if c.dialect == codex {
+		for _, file := range files {
+			files = append(files, filepath.Join(filepath.Dir(file), "config.toml"))
+		}
+	}
+	return files
+}
+
+// Proxied names a file in which the client starts "vion mcp" before a server, if there is one.
+func (c *Client) Proxied(project string) string {
+	files := c.SettingsFiles(project)
+	for _, file := range files {
+		files = append(files, filepath.Join(filepath.Dir(file), "mcp.json"))
+	}
+	if c.dialect == claudeCode {
+		home, _ := os.UserHomeDir()
+		files = append(files, filepath.Join(project, ".mcp.json"), filepath.Join(cmp.Or(os.Getenv(c.folderVar), home), ".claude.json"))
+	}
+	proxy := regexp.MustCompile(`vion(\.exe)?"[^\]}]*"mcp"\s*,[^\]]*"--(url|")`)
+	for _, file := range files {
+		if data, _ := os.ReadFile(file); proxy.Match(data) {
+			return file
+		}
+	}
+	return ""
+}
+
 // Switches lists the settings, of a project or of the user, that turn the client's hooks off. Each is a sentence.
 func (c *Client) Switches(project string) (found []string) {
-	user, _ := c.UserFile()
-	files := []string{c.ProjectFile(project), filepath.Join(project, c.folder, c.userFile), user}
 	isVion := func(name gjson.Result) bool { return name.Str == "vion" }
-	for _, file := range slices.Compact(files) {
+	for _, file := range c.SettingsFiles(project) {
 		d, err := load(c, file)
 		if err != nil {
 			continue

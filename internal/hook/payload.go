@@ -44,7 +44,7 @@ type payload struct {
 	event   string
 	stage   stage
 	call    orchestrator.Call
-	// result is what the tool returned, as JSON.
+	// result is what the tool returned, or the file that Cursor is about to show, as JSON.
 	result string
 }
 
@@ -104,9 +104,7 @@ func parse(c *Client, data []byte) (*payload, error) {
 	}
 	f := &fields{members: gjson.ParseBytes(data).Map()}
 	name := f.text("hook_event_name")
-	if c.dialect == claudeCode && f.members["cursor_version"].Exists() {
-		c = &Clients[cursor] // which runs Claude Code's hooks too, with payloads of its own
-	}
+	c = c.sender(f.members)
 	p := &payload{dialect: c.dialect, event: name, call: orchestrator.Call{Entrance: "hook:" + c.Name, Redeliverable: true}}
 	is := func(event string) bool { return event == name || c.dialect == cursor && strings.EqualFold(event, name) }
 	switch {
@@ -123,7 +121,19 @@ func parse(c *Client, data []byte) (*payload, error) {
 	} else {
 		p.read(f)
 	}
+	switch p.call.Tool {
+	case "Bash", "PowerShell", "Monitor", "run_shell_command", "Shell":
+		p.call.Remark = "description"
+	}
 	return p, f.err
+}
+
+// sender is the client whose payload reached a hook of c. Cursor runs Claude Code's hooks too, with payloads of its own.
+func (c *Client) sender(members map[string]gjson.Result) *Client {
+	if c.dialect == claudeCode && members["cursor_version"].Exists() {
+		return &Clients[cursor]
+	}
+	return c
 }
 
 // syntaxError checks that data is one JSON value with no key given twice. It quotes no value, as one may be a secret.
@@ -148,6 +158,9 @@ func (p *payload) read(f *fields) {
 		return
 	}
 	call.Args = f.object("tool_input")
+	if p.dialect == gemini && call.ID == "" {
+		call.ID = f.optional("timestamp") // it has no id, and gives every hook of one call the same time
+	}
 	// Gemini CLI joins server and tool with the same underscore that either may hold.
 	if mcp := f.members["mcp_context"]; mcp.Get("server_name").Str != "" && mcp.Get("tool_name").Str != "" {
 		call.Tool = "mcp__" + mcp.Get("server_name").Str + "__" + mcp.Get("tool_name").Str
@@ -176,7 +189,7 @@ func (p *payload) readCursor(f *fields) {
 	case strings.EqualFold(name, cursorShell):
 		call.Tool, call.Args = "Shell", only("command")
 	case strings.EqualFold(name, cursorRead):
-		call.Tool, call.Args = "Read", only("file_path")
+		call.Tool, call.Args, p.result = "Read", only("file_path"), f.members["content"].Raw
 	default:
 		if call.Tool = f.text("tool_name"); strings.EqualFold(name, cursorMCP) && !isCursorMCP(call.Tool) {
 			call.Tool = "MCP:" + call.Tool

@@ -1,12 +1,12 @@
 package hook
 
 import (
+	"bytes"
 	"cmp"
 	"strings"
 
 	"github.com/tidwall/gjson"
 
-	"github.com/vion-runtime/vion/constitution"
 	"github.com/vion-runtime/vion/internal/members"
 	"github.com/vion-runtime/vion/internal/screen"
 	"github.com/vion-runtime/vion/orchestrator"
@@ -30,12 +30,7 @@ func explain(v *orchestrator.Verdict) string {
 	if len(reason) > maxReason {
 		reason = strings.ToValidUTF8(reason[:maxReason], "") + "..."
 	}
-	text := "vion " + v.Status.String() + " (" + v.RuleID + "): " + screen.Inline(reason)
-	if v.Status == constitution.Pause && v.ApprovalID != "" {
-		text += " Nothing was run. Ask the owner to run this in their own terminal: vion approve " + v.ApprovalID +
-			" (you cannot run it for them). Then send this same call again, with every argument unchanged."
-	}
-	return text
+	return strings.TrimSpace("vion " + v.Status.String() + " (" + v.RuleID + "): " + screen.Inline(reason) + " " + v.Advice())
 }
 
 // verdictReply is the client's reply before a tool. An ALLOW is no opinion, so the client's own prompts still apply.
@@ -78,13 +73,16 @@ func silence(d dialect) string {
 	return ""
 }
 
-// resultReply is the client's reply after a tool. Shown holds the result's texts as they may be seen, and is nil where none may.
-func resultReply(p *payload, r *result, v *orchestrator.Verdict, shown []string) string {
+// resultReply is the client's reply after a tool. Shown is the result as it may be seen, and nil where none of it may.
+func resultReply(p *payload, v *orchestrator.Verdict, shown []byte) string {
 	if v.Allowed() {
 		return silence(p.dialect)
 	}
 	var o object
-	reason, clean := explain(v), r.with(shown)
+	reason, clean := explain(v), string(shown)
+	if shown == nil {
+		clean = shapeOf(p.result)
+	}
 	switch {
 	case p.dialect == claudeCode:
 		specific := o.text("hookEventName", "PostToolUse").raw("updatedToolOutput", clean).text("additionalContext", reason)
@@ -109,4 +107,22 @@ func resultReply(p *payload, r *result, v *orchestrator.Verdict, shown []string)
 		return o.text("decision", "deny").text("reason", reason).String()
 	}
 	return o.text("decision", "block").text("reason", reason).String()
+}
+
+// withholding is the reply to a payload that could not be judged, where it holds a result that an exit status
+// would not withhold. It reads as much as it can of one that is malformed. For any other payload it is empty.
+func withholding(c *Client, data []byte, cause error) string {
+	members := gjson.ParseBytes(bytes.TrimPrefix(data, []byte(byteOrderMark))).Map()
+	c = c.sender(members)
+	p := &payload{dialect: c.dialect, result: members["tool_response"].Raw}
+	p.call.Tool = members["tool_name"].Str
+	switch {
+	case !strings.EqualFold(members["hook_event_name"].Str, c.after):
+		return ""
+	case c.dialect == cursor && isCursorMCP(p.call.Tool):
+		p.result = `{"content":[{"type":"text","text":` + withheld + `}]}`
+	case c.dialect != claudeCode:
+		return ""
+	}
+	return resultReply(p, &orchestrator.Verdict{RuleID: "error", Reason: failure(cause)}, nil)
 }

@@ -1,64 +1,51 @@
 package hook
 
 import (
+	"bufio"
 	"bytes"
+	"io"
 	"strings"
 
 	"github.com/go-json-experiment/json/jsontext"
 	"github.com/tidwall/gjson"
+
+	"github.com/vion-runtime/vion/internal/event"
 )
 
-const withheld = "[withheld by vion]"
+const withheld = `"[withheld by vion]"`
 
-// A result is a tool's JSON result, with its strings picked out so that they
-// can be replaced in place. Claude Code ignores a replacement of another shape.
-type result struct {
-	raw   string
-	texts []string
-	slots []slot
-}
-
-// A slot is where one string stands in the result.
-type slot struct {
-	start, end int
-	// label is the member's name as it was put before the text: some secrets are known only by their name.
-	label string
-	// structural is set on names, and on values that a client checks and that must outlast a result withheld whole.
-	structural bool
-}
-
-// readResult takes JSON that is known to be valid.
-func readResult(raw string) *result {
-	r := &result{raw: raw}
-	d := jsontext.NewDecoder(bytes.NewBufferString(raw), lenient)
-	for name := ""; ; {
+// shapeOf gives a result with its texts withheld. Claude Code ignores a replacement of another shape.
+func shapeOf(raw string) string {
+	d := jsontext.NewDecoder(bytes.NewBufferString(raw), lenient, jsontext.AllowDuplicateNames(true))
+	var shape strings.Builder
+	done, name := 0, ""
+	for {
 		if d.PeekKind() != '"' {
 			if _, err := d.ReadToken(); err != nil {
-				return r
+				return withheld
 			}
-			continue
-		}
-		value, err := d.ReadValue()
-		if err != nil {
-			return r
-		}
-		s := slot{end: int(d.InputOffset())}
-		s.start = s.end - len(value)
-		text := gjson.Parse(raw[s.start:s.end]).Str
-		switch kind, count := d.StackIndex(d.StackDepth()); {
-		case kind != '{':
-		case count%2 == 1:
-			name, s.structural = text, true
-		default:
-			s.structural = isStructural(name, text)
-			if !strings.ContainsAny(text, " \n") {
-				s.label = name + ": "
+		} else {
+			value, err := d.ReadValue()
+			if err != nil {
+				return withheld
+			}
+			end := int(d.InputOffset())
+			start := end - len(value)
+			text := gjson.Parse(raw[start:end]).Str
+			if kind, count := d.StackIndex(d.StackDepth()); kind == '{' && count%2 == 1 {
+				name = text
+			} else if text != "" && (kind != '{' || !isStructural(name, text)) {
+				shape.WriteString(raw[done:start] + withheld)
+				done = end
 			}
 		}
-		r.texts, r.slots = append(r.texts, s.label+text), append(r.slots, s)
+		if d.StackDepth() == 0 {
+			return shape.String() + raw[done:d.InputOffset()]
+		}
 	}
 }
 
+// isStructural reports whether a client checks a value, which must then outlast a result that is withheld.
 func isStructural(name, text string) bool {
 	switch name {
 	case "type", "mode", "kind", "status", "mimeType", "media_type":
@@ -70,22 +57,32 @@ func isStructural(name, text string) bool {
 	return false
 }
 
-// with gives the result with shown in the place of its texts. With nil, only its shape is left.
-func (r *result) with(shown []string) string {
-	var b []byte
-	done := 0
-	for i, s := range r.slots {
-		text := withheld
-		switch {
-		case shown == nil && (s.structural || r.texts[i] == s.label), shown != nil && shown[i] == r.texts[i]:
-			continue
-		case shown != nil:
-			if rest, labelled := strings.CutPrefix(shown[i], s.label); labelled {
-				text = rest
-			}
+// maxAbridged is the longest string that abridge keeps.
+const maxAbridged = 256
+
+// abridge reads JSON that is too large to judge, and leaves out its long strings, so that its shape can be learnt.
+func abridge(r io.Reader) (out []byte) {
+	in := bufio.NewReader(r)
+	start, escaped := -1, false // start is where the open string is in out
+	for len(out) <= event.MaxSize {
+		c, err := in.ReadByte()
+		if err != nil {
+			break
 		}
-		b, _ = jsontext.AppendQuote(append(b, r.raw[done:s.start]...), text) // the error only says that bad UTF-8 was replaced
-		done = s.end
+		if start < 0 || len(out)-start <= maxAbridged {
+			out = append(out, c)
+		}
+		switch {
+		case escaped || c != '"':
+			escaped = !escaped && c == '\\'
+		case start < 0:
+			start = len(out) - 1
+		default:
+			if len(out)-start > maxAbridged {
+				out = append(out[:start], withheld...)
+			}
+			start = -1
+		}
 	}
-	return string(b) + r.raw[done:]
+	return out
 }

@@ -1,6 +1,8 @@
 package hook
 
 import (
+	"bytes"
+	"cmp"
 	"context"
 	"errors"
 	"fmt"
@@ -8,11 +10,13 @@ import (
 	"os"
 	"os/signal"
 	"strings"
+	"sync/atomic"
 	"syscall"
 	"time"
 
 	"github.com/vion-runtime/vion/constitution"
 	"github.com/vion-runtime/vion/internal/event"
+	"github.com/vion-runtime/vion/internal/installs"
 	"github.com/vion-runtime/vion/internal/pipeline"
 	"github.com/vion-runtime/vion/internal/screen"
 	"github.com/vion-runtime/vion/internal/startup"
@@ -46,6 +50,8 @@ type Hook struct {
 	Wait *time.Duration
 	// Open opens the deployment, which Run then closes.
 	Open func() (*orchestrator.Governor, error)
+	// Fault, if set, is what is wrong with the command line. The payload is then read only to be refused.
+	Fault error
 
 	patience time.Duration // for tests
 }
@@ -70,6 +76,8 @@ type progress struct {
 	answered chan answer
 	waiting  chan time.Duration
 	closed   chan struct{}
+	// payload is set once it has been read.
+	payload *atomic.Pointer[[]byte]
 }
 
 type answer struct {
@@ -83,9 +91,15 @@ func (h *Hook) Run(stdin io.Reader, stdout, stderr io.Writer) int {
 	ctx, cancel := context.WithCancel(context.Background())
 	defer cancel()
 	work := progress{answered: make(chan answer, 1), waiting: make(chan time.Duration, 1), closed: make(chan struct{})}
+	work.payload = new(atomic.Pointer[[]byte])
 	go h.work(ctx, stdin, work)
 	a := h.await(work)
 	cancel()
+	if data := work.payload.Load(); a.err != nil && data != nil {
+		if reply := withholding(h.Client, *data, a.err); reply != "" {
+			a = answer{reply: reply}
+		}
+	}
 	status := 0
 	if a.err == nil && a.reply != "" {
 		_, a.err = io.WriteString(stdout, a.reply+"\n")
@@ -141,7 +155,12 @@ func (h *Hook) work(ctx context.Context, stdin io.Reader, work progress) {
 	startup.ReserveStack()
 	var p *payload
 	data, err := io.ReadAll(io.LimitReader(stdin, event.MaxSize+1))
-	if err == nil {
+	legible := data
+	if len(data) > event.MaxSize {
+		legible = abridge(io.MultiReader(bytes.NewReader(data), stdin))
+	}
+	work.payload.Store(&legible)
+	if err = cmp.Or(h.Fault, err); err == nil {
 		p, err = parse(h.Client, data)
 	}
 	if err != nil {
@@ -155,10 +174,6 @@ func (h *Hook) work(ctx context.Context, stdin io.Reader, work progress) {
 		defer gov.Close()
 		a.reply, a.err = h.answer(ctx, gov, p, work)
 	}
-	if a.err != nil && p.stage == afterTool && p.dialect == claudeCode {
-		// Here alone an exit status withholds nothing.
-		a = answer{reply: resultReply(p, readResult(p.result), &orchestrator.Verdict{RuleID: "error", Reason: failure(a.err)}, nil)}
-	}
 	work.answered <- a
 }
 
@@ -168,9 +183,11 @@ func (h *Hook) answer(ctx context.Context, gov *orchestrator.Governor, p *payloa
 	case probing:
 		return h.answerProbe(ctx, gov)
 	case afterTool:
-		r := readResult(p.result)
-		v, shown, err := gov.Screen(ctx, orchestrator.Return{Agent: call.Agent, Session: call.Session, ID: call.ID, Entrance: call.Entrance, Texts: r.texts})
-		return resultReply(p, r, &v, shown), err
+		v, shown, err := gov.Screen(ctx, p.returned())
+		return resultReply(p, &v, shown), err
+	}
+	if call.Twin != "" && call.ID == "" {
+		call.Listeners = listeners(gov.Dir())
 	}
 	if h.Wait != nil {
 		call.Wait = *h.Wait
@@ -184,15 +201,36 @@ func (h *Hook) answer(ctx context.Context, gov *orchestrator.Governor, p *payloa
 		}
 	}
 	v, err := gov.Guard(ctx, call)
-	if v.Status == constitution.Pause && v.ApprovalID != "" && !nearby(gov.Dir(), call.Cwd) {
-		v.ApprovalID += " --dir " + Quote(gov.Dir())
+	if v.Allowed() && p.result != "" {
+		content := p.returned()
+		content.Routine = true
+		var screened orchestrator.Verdict
+		if screened, _, err = gov.Screen(ctx, content); !screened.Allowed() {
+			v = screened
+			v.Reason += " Cursor cannot show a part of a file, so none of it was read."
+		}
 	}
 	return verdictReply(p, &v), err
 }
 
-// nearby reports whether a command typed in cwd finds the deployment by itself.
-func nearby(dir, cwd string) bool {
-	return cwd == "" || strings.HasPrefix(cwd+string(os.PathSeparator), dir+string(os.PathSeparator))
+func (p *payload) returned() orchestrator.Return {
+	call := &p.call
+	return orchestrator.Return{Agent: call.Agent, Session: call.Session, ID: call.ID, Entrance: call.Entrance, JSON: []byte(p.result)}
+}
+
+// listeners is how many hooks hear of one call in Cursor: the project's, the user's, or both.
+func listeners(root string) int {
+	all, _ := installs.Read(root) // with no record there is one
+	var user, project bool
+	for _, in := range all {
+		if in.Client == Clients[cursor].Name {
+			user, project = user || in.User, project || !in.User
+		}
+	}
+	if user && project {
+		return 2
+	}
+	return 1
 }
 
 // answerProbe shows that a call would reach the law. It records nothing, so that it cannot count against an agent.

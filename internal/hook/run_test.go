@@ -187,10 +187,14 @@ func TestOneCallCountsOnce(t *testing.T) {
 	assert.Contains(t, f.reply("claude-code", strings.Replace(twice, `"ls"`, `"`+blocked+`"`, 1)), "deny", "an id carries no other command")
 	expect(2, "gemini", shell("gemini", "ls"), "gemini", shell("gemini", "ls"))
 
+	twice = f.fill(shell("gemini", "ls"))
+	expect(1, "gemini", twice, "gemini", twice)
+
 	general, specific := f.fill(shell("cursor", "ls")), shell(cursorShell, "ls")
 	expect(1, "cursor", general, "claude-code", general, "cursor", specific)
 	expect(1, "cursor", shell("cursor", "ls"), "cursor", specific)
 	expect(1, "cursor", shell(cursorShell, "pwd"), "cursor", shell("cursor", "pwd"))
+	expect(1, "cursor", shell("cursor", "pwd"))
 	expect(2, "cursor", shell(cursorShell, "date"), "cursor", shell(cursorShell, "date"))
 	expect(1, "cursor", cursorHead+`"hook_event_name":"preToolUse","tool_use_id":"CALL","tool_name":"MCP:list_issues","tool_input":{"b":1,"a":2}}`,
 		"cursor", cursorHead+`"hook_event_name":"beforeMCPExecution","tool_name":"list_issues","tool_input":"{\"a\": 2, \"b\": 1}","url":"u"}`)
@@ -333,9 +337,7 @@ func FuzzPayload(f *testing.F) {
 			require.NoError(t, err)
 			require.True(t, p.call.Tool != "" && gjson.ParseBytes(p.call.Args).IsObject())
 		case p.stage == afterTool:
-			r := readResult(p.result)
-			require.Equal(t, p.result, r.with(append([]string{}, r.texts...)))
-			_, err := syntaxError([]byte(resultReply(p, r, &orchestrator.Verdict{}, nil)))
+			_, err := syntaxError([]byte(resultReply(p, &orchestrator.Verdict{}, nil)))
 			require.NoError(t, err)
 		}
 	})

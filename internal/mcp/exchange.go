@@ -8,6 +8,8 @@ import (
 	"maps"
 	"net/http"
 	"strings"
+
+	"github.com/tidwall/gjson"
 )
 
 // An exchange is one HTTP request and its response.
@@ -124,8 +126,8 @@ func (x *exchange) errorText(body []byte) []byte {
 	if x.f == nil || !x.f.judged() || len(body) == 0 {
 		return body
 	}
-	if v, shown := x.screen(x.f.verdict.Seq, []string{string(body)}); !v.Allowed() {
-		return []byte(strings.Join(shown, ""))
+	if shown, v := x.audit(quote(string(body)), x.f.verdict.Seq, false); !v.Allowed() {
+		return []byte(gjson.ParseBytes(shown).Str)
 	}
 	return body
 }

@@ -9,6 +9,8 @@ import (
 
 	"github.com/stretchr/testify/assert"
 	"github.com/stretchr/testify/require"
+
+	"github.com/vion-runtime/vion/internal/secrets"
 )
 
 var ambiguous = map[string]int{
@@ -59,10 +61,8 @@ func FuzzParse(f *testing.F) {
 	f.Add([]byte(result(1, `"structuredContent":{"a":"b"},"blob":"YQ=="`)))
 	f.Fuzz(func(t *testing.T, data []byte) {
 		if m, fault := parseServer(data); fault == nil {
-			places, _ := stringsOf(m.raw)
-			for _, p := range places {
-				require.True(t, json.Valid(m.raw[p.start:p.end]) && m.raw[p.start] == '"')
-			}
+			clean, _ := secrets.ScreenJSON(m.raw, isHandle)
+			require.True(t, json.Valid(clean))
 		}
 		m, fault := parseClient(data)
 		if fault != nil {

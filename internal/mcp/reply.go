@@ -75,7 +75,7 @@ func explain(v *orchestrator.Verdict) string {
 				reason = f.Reason
 			}
 		}
-		reason += fmt.Sprintf(" It has not run. Ask the owner to run: vion approve %s. Then make the same call again.", v.ApprovalID)
+		reason += " " + v.Advice()
 	}
 	return fmt.Sprintf("%s (%s): %s", v.Status, v.RuleID, reason)
 }

@@ -6,6 +6,7 @@ import (
 	"strings"
 
 	"github.com/vion-runtime/vion/constitution/effect"
+	"github.com/vion-runtime/vion/internal/installs"
 )
 
 // hookFiles can switch a client's hooks off, in a project or in the home folder.
@@ -13,6 +14,29 @@ var hookFiles = []string{
 	"/.claude/settings.json", "/.claude/settings.local.json",
 	"/.codex/hooks.json", "/.codex/config.toml",
 	"/.gemini/settings.json", "/.cursor/hooks.json", "/.openclaw/openclaw.json",
+}
+
+// serverFiles say how a client starts its MCP servers, and so whether the proxy stands before them.
+var serverFiles = []string{
+	"/.mcp.json", "/.claude.json", "/.cursor/mcp.json", "/.vscode/mcp.json", "/code/user/mcp.json",
+	"/claude_desktop_config.json", "/windsurf/mcp_config.json", "/cline_mcp_settings.json", "/.roo/mcp.json",
+}
+
+// installedHooks, with a path after it, is a pattern that matches the settings of installed hooks at
+// or below that path. As a question to the facts, it is recorded only where it matched, and replays.
+const installedHooks = "/proc/self/hooks"
+
+// installedWithin answers that pattern for the deployment in root.
+func installedWithin(root, dir string) (files []string) {
+	all, _ := installs.Read(root) // the doctor tells of a record that cannot be read
+	for _, in := range all {
+		for _, file := range append(in.Switches, in.File) {
+			if file = realPath(root, file); within(file, dir) && !slices.Contains(files, file) {
+				files = append(files, file)
+			}
+		}
+	}
+	return files
 }
 
 // managedHookFolders hold the settings that an administrator fixes for every user.
@@ -24,7 +48,7 @@ var managedHookFolders = []string{
 
 // hookFile reports whether p, in lower case, holds a client's hook settings.
 func hookFile(p string) bool {
-	if hasSuffixAny(p, hookFiles) || strings.HasSuffix(p, "/library/application support/cursor/hooks.json") {
+	if hasSuffixAny(p, hookFiles) || hasSuffixAny(p, serverFiles) || strings.HasSuffix(p, "/library/application support/cursor/hooks.json") {
 		return true
 	}
 	if plugin, ok := cutNames(p, "/.openclaw/extensions"); ok && strings.Contains(plugin, "vion") {
@@ -93,14 +117,18 @@ func (t *target) governanceMarks(found effect.Marks) (marks effect.Marks) {
 		return effect.Governance
 	}
 	program, _ := t.facts.Resolve(selfProgram)
-	if strings.EqualFold(p, program) || !found.Has(effect.Hooks) && t.linkedHookFile() {
+	var installed []string
+	if !found.Has(effect.Hooks) {
+		installed, _ = t.facts.Glob(installedHooks + p)
+	}
+	if strings.EqualFold(p, program) || withinAny(p, installed) || !found.Has(effect.Hooks) && t.linkedHookFile() {
 		marks |= effect.Hooks
 	}
 	switch {
 	case !t.sweeps():
 	case t.holdsOnlyLaw():
 		marks |= effect.Governance
-	case holdsAny(p, places.Law), holdsAny(p, places.State), holdsAny(p, places.Keys), within(program, p):
+	case holdsAny(p, places.Law), holdsAny(p, places.State), holdsAny(p, places.Keys), within(program, p), len(installed) > 0 && marks == 0:
 		marks |= effect.Enclosing
 	}
 	return marks

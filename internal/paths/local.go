@@ -54,7 +54,12 @@ func (l *local) Resolve(p string) (string, bool) {
 	return walk(osDisk{}, l.fixed().Workspaces[0], p)
 }
 
-func (l *local) Glob(pattern string) ([]string, bool) { return expand(osDisk{}, pattern) }
+func (l *local) Glob(pattern string) ([]string, bool) {
+	if dir, ok := strings.CutPrefix(pattern, installedHooks); ok {
+		return installedWithin(l.fixed().Workspaces[0], dir), true
+	}
+	return expand(osDisk{}, pattern)
+}
 
 // realPath resolves a native path that starts from dir, or from the current folder.
 func realPath(dir, name string) string {

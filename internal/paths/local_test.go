@@ -15,6 +15,7 @@ import (
 	"pgregory.net/rapid"
 
 	"github.com/vion-runtime/vion/constitution/effect"
+	"github.com/vion-runtime/vion/internal/installs"
 )
 
 func write(t testing.TB, name, text string) {
@@ -146,4 +147,28 @@ func BenchmarkEffect(b *testing.B) {
 			Effect(Local(app, effect.Places{Home: home, Law: []string{"law/VION.md"}}), effect.Write, app, "src/a.go", 0)
 		}
 	})
+}
+
+func TestInstalledSettingsAreGuardedWhereTheyReallyLie(t *testing.T) {
+	facts, home, app := scratch(t)
+	write(t, app+"/cfg/c.json", "{}")
+	write(t, app+"/.vion/lock", "")
+	link, moved := app+"/dot/settings.local.json", home+"/work/settings.json"
+	require.NoError(t, os.Symlink("../cfg/c.json", link))
+	check(t, `write cfg/c.json = workspace`, effectsOn(facts, app))
+	require.NoError(t, installs.Set(app, link, installs.Install{Client: "claude-code", File: link, Switches: []string{moved}}))
+
+	const want = `
+		write cfg/c.json = workspace hooks
+		write cfg/other.json = workspace
+		read cfg/c.json = workspace
+		delete-r cfg = workspace bulk enclosing
+		write ../work/settings.json = outside hooks
+		write .mcp.json = workspace hooks
+		write .cursor/mcp.json = workspace hooks
+		write src/mcp.json = workspace`
+	recorder := Record(facts)
+	check(t, want, effectsOn(recorder, app))
+	later, _ := replayed(t, recorder)
+	check(t, want, effectsOn(later, app))
 }

@@ -1,6 +1,8 @@
 package secrets
 
 import (
+	"encoding/base64"
+	"slices"
 	"strconv"
 	"strings"
 	"unicode/utf16"
@@ -11,6 +13,57 @@ import (
 // undone, and for values whose member name or preceding flag says that they are
 // secret. All else is kept byte for byte. A text with no secret is returned as it is.
 func RedactJSON(raw []byte, known ...string) []byte {
+	w := walker{least: maybe}
+	return w.walk(raw, known)
+}
+
+// ScreenJSON is RedactJSON for what a tool returned. It leaves a string alone unless [Find]
+// would report it, and it also looks into base64 that holds text. With no kinds, clean is raw.
+// Keep, if set, spares a value by the names of the members that lead to it.
+func ScreenJSON(raw []byte, keep func(path []string) bool, known ...string) (clean []byte, kinds []string) {
+	w := walker{least: sure, keep: keep}
+	clean = w.walk(raw, known)
+	slices.Sort(w.kinds)
+	return clean, w.kinds
+}
+
+type walker struct {
+	// least is what it takes for a string to be changed. All that may be a secret is then taken out of it.
+	least confidence
+	keep  func(path []string) bool
+	// path is kept only for keep, and kinds only where least is sure.
+	path, kinds []string
+}
+
+// takes reports whether the spans of a name or a value are to be replaced, and notes their kinds.
+func (w *walker) takes(spans []Span, isName bool) bool {
+	if len(spans) == 0 || !isName && w.keep != nil && w.keep(w.path) {
+		return false
+	}
+	for _, span := range spans {
+		if w.least == sure && !slices.Contains(w.kinds, span.Kind) {
+			w.kinds = append(w.kinds, span.Kind)
+		}
+	}
+	return true
+}
+
+// minEncoded is the length from which data that decodes as base64 cannot be a token itself.
+const minEncoded = 256
+
+// encoded reports whether a member is base64 and no more, and gives it anew if the text within holds a secret.
+func (w *walker) encoded(key, value string, known []string) (clean string, ok bool) {
+	if w.least != sure || key != "blob" && key != "data" && key != "base64" {
+		return "", false
+	}
+	data, err := base64.StdEncoding.DecodeString(value)
+	if err == nil && utf8.Valid(data) && w.takes(Find(view(data), known...), false) {
+		return base64.StdEncoding.EncodeToString([]byte(Redact(view(data), known...))), true
+	}
+	return "", err == nil && len(value) >= minEncoded
+}
+
+func (w *walker) walk(raw []byte, known []string) []byte {
 	text := view(raw)
 	var (
 		out     []byte
@@ -30,13 +83,18 @@ func RedactJSON(raw []byte, known ...string) []byte {
 		switch c := text[i]; {
 		case c == '{' || c == '}' || c == ']':
 			name, named, flag, running = none, none, "", nil
+			if c == '{' && w.keep != nil {
+				w.path = append(w.path, "")
+			} else if c == '}' && len(w.path) > 0 {
+				w.path = w.path[:len(w.path)-1]
+			}
 		case classes[c] == digit || c == '-':
 			end := skip(text, i+1, word|dot|base64Sign)
-			s := scanner{text: text[i:end], least: maybe}
+			s := scanner{text: text[i:end], least: w.least}
 			if name == password && end-i >= 4 {
 				s.add(0, end-i, name.kind(), sure)
 			}
-			if spans := s.run(known); len(spans) > 0 {
+			if spans := s.run(known); w.takes(spans, false) {
 				replace(i, end, `"`+marker(spans[0].Kind)+`"`)
 			}
 			i = end - 1
@@ -44,31 +102,52 @@ func RedactJSON(raw []byte, known ...string) []byte {
 			start := i + 1
 			i = stringEnd(text, start)
 			source := text[start:i]
-			s := scanner{text: source, least: maybe, program: running}
-			escaped := strings.IndexByte(source, '\\') >= 0
-			if escaped {
+			value, before := source, flag
+			if strings.IndexByte(source, '\\') >= 0 {
 				decoded = unescape(decoded[:0], source)
-				s.text = view(decoded)
+				value = view(decoded)
 			}
-			if at(text, skipSpace(text, i+1)) == ':' {
-				key, name, flag, s.program = source, nameRole(s.text), "", nil
+			isName := at(text, skipSpace(text, i+1)) == ':'
+			if flag = ""; isName {
+				key, name, running = source, nameRole(value), nil
 				if strings.EqualFold(key, "value") {
 					name = named
 				}
+				if len(w.path) > 0 {
+					w.path[len(w.path)-1] = key
+				}
+			} else if clean, ok := w.encoded(key, value, known); ok {
+				if clean != "" {
+					replace(start, i, clean)
+				}
+				continue
 			} else {
-				s.member(name, flag)
-				if flag = ""; strings.HasPrefix(source, "-") && classesOf(source)&^word == 0 {
+				if strings.HasPrefix(source, "-") && classesOf(source)&^word == 0 {
 					flag = source
 				}
 				if strings.EqualFold(key, "name") || strings.EqualFold(key, "key") {
-					named = nameRole(s.text)
+					named = nameRole(value)
 				}
 			}
-			cursor := offsets{source: source}
-			for _, span := range s.run(known) {
-				replace(start+cursor.seek(span.Start), start+cursor.seek(span.End), marker(span.Kind))
+			scan := func(least confidence) ([]Span, *program) {
+				s := scanner{text: value, least: least, program: running}
+				if !isName {
+					s.member(name, before)
+				}
+				spans := s.run(known)
+				return spans, s.program
 			}
-			running = s.program
+			spans, next := scan(w.least)
+			if w.takes(spans, isName) {
+				if w.least != maybe {
+					spans, _ = scan(maybe)
+				}
+				cursor := offsets{source: source}
+				for _, span := range spans {
+					replace(start+cursor.seek(span.Start), start+cursor.seek(span.End), marker(span.Kind))
+				}
+			}
+			running = next
 		}
 	}
 	if out == nil {
@@ -87,10 +166,9 @@ func (s *scanner) member(r role, flag string) {
 	case r == none:
 	case (r == password || r == credential) && classesOf(text)&(blank|syntax|quote|closer|escape) != 0 && !strings.Contains(text, "PRIVATE KEY"):
 		// Nothing runs a password, unless it is put into a command; then its substitutions must show.
-		if !isPlaceholder(text) && !strings.Contains(text, "$(") && !strings.Contains(text, "`") &&
-			(classesOf(text)&syntax == 0 || classesOf(text)&blank == 0) {
-			s.add(0, len(text), r.kind(), maybe)
-		} else {
+		whole := !isPlaceholder(text) && !strings.Contains(text, "$(") && !strings.Contains(text, "`") &&
+			(classesOf(text)&syntax == 0 || classesOf(text)&blank == 0)
+		if !whole || !s.add(0, len(text), r.kind(), maybe) {
 			s.value(r, 0, literal)
 		}
 	default:

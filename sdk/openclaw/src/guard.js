@@ -60,11 +60,9 @@ function argsOf({ toolKind, params }) {
  * @param {Verdict} verdict
  * @param {string} [agent]
  */
-function explain({ status, ruleId, reason, approvalId }, agent) {
+function explain({ status, ruleId, reason, approvalId, advice }, agent) {
   const said = `vion ${status} [${ruleId}]: ${reason}`;
-  if (status === "PAUSE" && approvalId) {
-    return `${said} The call has not run. The owner can read it with "/world approvals" and allow it with "/world allow ${approvalId}", or "vion approve ${approvalId}" at a terminal. After that, make exactly the same call again.`;
-  }
+  if (advice) return `${said} ${advice} In this chat, the owner can instead read it with "/world approvals" and allow it with "/world allow ${approvalId}".`;
   if (ruleId === "unregistered-agent") return `${said} Stop and tell the owner, who can add "${agent}" to an agent's ALIASES in IDENTITY.md.`;
   return said;
 }

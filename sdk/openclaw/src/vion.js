@@ -1,6 +1,6 @@
 // Starts the vion binary and reads its answers.
 
-/** @import { Api, Context } from "./host.js" */
+/** @import { Api, Context, ToolResult } from "./host.js" */
 import { spawn } from "node:child_process";
 import { homedir } from "node:os";
 
@@ -16,7 +16,8 @@ const EXIT_OF = new Map([["ALLOW", 0], ["BLOCK", 1], ["PAUSE", 2]]);
  * @property {string} [ruleId]
  * @property {string} [warning]
  * @property {string} [approvalId]
- * @property {string[]} [texts]
+ * @property {string} [advice]
+ * @property {ToolResult} [result]
  */
 
 /** @typedef {{ input?: string, timeoutMs?: number, onNotice?: (text: string) => void }} RunOptions */

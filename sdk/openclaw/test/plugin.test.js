@@ -198,14 +198,14 @@ describe("a result", () => {
   test("loses its secrets and keeps the rest", async () => {
     const deployment = deploy();
     const [, token] = readFileSync(join(deployment.dir, ".env"), "utf8").match(/VION_AUTH_TOKEN=(.+)/);
-    const image = { type: "image", mimeType: "image/png", data: Buffer.from(token).toString("base64") };
+    const image = { type: "image", mimeType: "image/png", data: Buffer.alloc(300, 0xff).toString("base64") };
     const { result } = await load(deployment).screen({
       content: [text(""), image, text(`DB_PASSWORD=${PASSWORD} ok`)],
-      details: { exitCode: 0, lines: [null, token] },
+      details: { exitCode: 0, lines: [null, token], password: PASSWORD, [token]: 1 },
     });
     assert.deepEqual(result.content.slice(0, 3), [text(""), image, text("DB_PASSWORD=[redacted:password] ok")]);
     assert.match(result.content[3].text, /held a secret/);
-    assert.deepEqual(result.details, { exitCode: 0, lines: [null, "[redacted:known]"] });
+    assert.deepEqual(result.details, { exitCode: 0, lines: [null, "[redacted:known]"], password: "[redacted:password]", "[redacted:known]": 1 });
     assert.match(deployment.ledger(), /result-secret/);
   });
 
