@@ -104,4 +104,7 @@ const (
 	Enclosing                      // a sweep that includes those files without naming them
 	Hooks                          // a client's hook settings, which keep vion in the loop
 	Owner                          // a command that only the owner may give
+	Personal                       // likely to bring in personal data, by its name or place; unlike Private, no grant depends on it
+	Untrusted                      // brings in what others wrote on a hosted service
+	Outward                        // puts data on a hosted service, where others can read it
 )

@@ -11,6 +11,7 @@ import (
 
 	"github.com/vion-runtime/vion/constitution/effect"
 	"github.com/vion-runtime/vion/internal/paths"
+	"github.com/vion-runtime/vion/internal/subject"
 )
 
 const (
@@ -93,7 +94,9 @@ type reader struct {
 	facts   effect.Facts
 	dialect dialect
 	nesting int
-	effects []effect.Effect
+	// personal is set while the statement names a personal column.
+	personal bool
+	effects  []effect.Effect
 }
 
 func sameSort(a, b effect.Effect) bool {
@@ -114,6 +117,9 @@ func (r *reader) keep(e effect.Effect) {
 }
 
 func (r *reader) add(verb effect.Verb, table string, marks effect.Marks, via string) {
+	if verb == effect.Read && table != "" && (r.personal || subject.Of(table)&(subject.People|subject.Detail|subject.Account|subject.Store) != 0) {
+		marks |= effect.Personal
+	}
 	r.keep(effect.Effect{Verb: verb, Kind: effect.Database, Target: table, Marks: marks, Via: via})
 }
 

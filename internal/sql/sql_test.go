@@ -28,7 +28,7 @@ func destructive(text string) bool {
 func TestEffects(t *testing.T) {
 	for text, want := range map[string]string{
 		"":                                   "read",
-		"SELECT count(*) FROM users":         "read users",
+		"SELECT count(*) FROM users":         "read users [personal]",
 		"select * from a x, b join s.c on 1": "read a; read b; read s.c",
 		`SELECT 1 FROM "s"."T" FOR UPDATE`:   "read s.t",
 		"DELETE FROM jobs WHERE id = 7":      "delete jobs",

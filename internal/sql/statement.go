@@ -1,9 +1,11 @@
 package sql
 
 import (
+	"slices"
 	"strings"
 
 	"github.com/vion-runtime/vion/constitution/effect"
+	"github.com/vion-runtime/vion/internal/subject"
 )
 
 // destroys marks the loss of a whole table or more.
@@ -29,8 +31,11 @@ func (r *reader) statement(ts tokens) {
 		r.add(effect.Unknown, "", 0, "")
 		return
 	}
+	r.personal = slices.ContainsFunc(ts, func(t token) bool { return t.isName() && subject.Of(t.text)&subject.Detail != 0 })
 	switch first := ts[0].text; first {
-	case "select", "with", "values", "table", "(", "insert", "replace", "upsert", "merge", "update", "delete", "drop",
+	case "table":
+		r.reads(ts[1:])
+	case "select", "with", "values", "(", "insert", "replace", "upsert", "merge", "update", "delete", "drop",
 		"truncate", "alter", "create", "exec", "execute", "prepare", "grant", "revoke",
 		"begin", "start", "commit", "end", "rollback", "abort", "savepoint", "release", "use", "lock", "unlock", "go",
 		"declare", "fetch", "close", "deallocate", "discard", "listen", "unlisten", "delimiter", "exit", "quit", "print",

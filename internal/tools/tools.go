@@ -48,7 +48,7 @@ func Read(a *effect.Action, declared []Declaration, facts effect.Facts) ([]effec
 		if e.Via == "" {
 			e.Via = a.Tool
 		}
-		if a.Irreversible {
+		if c.markByPlace(e); a.Irreversible {
 			e.Marks |= effect.Irreversible
 		}
 	}
@@ -79,6 +79,9 @@ func (c *call) read(declared []Declaration) {
 		tool.sort = unknownTool // its files lie in some service
 	}
 	isDeclared := c.declared(declared, tool)
+	if !isDeclared && (tool.sort == unknownTool || tool.served && (tool.vague || !tool.sort.onMachine())) {
+		defer c.markByName(tool)
+	}
 	switch {
 	case c.openClaw(), isDeclared && !tool.sort.onMachine():
 	case tool.sort == unknownTool:
