@@ -57,6 +57,8 @@ type Waiting struct {
 	// Wait is how long to wait for the owner. If it runs out, the approval stays
 	// open and the verdict is PAUSE. If the context ends, the approval is withdrawn.
 	Wait time.Duration
+	// Patience, where set, makes the wait run out as soon as it ends.
+	Patience context.Context
 	// OnPause is told of the PAUSE before the wait begins.
 	OnPause func(Verdict)
 }

@@ -19,6 +19,9 @@ func (g *Governor) decideAndWait(ctx context.Context, r *request) {
 	patience, cancel := context.WithTimeout(ctx, r.call.Wait)
 	defer cancel()
 	defer context.AfterFunc(g.ctx, cancel)()
+	if r.call.Patience != nil {
+		defer context.AfterFunc(r.call.Patience, cancel)()
+	}
 	for told := ""; r.asked(); g.decide(ctx, r) {
 		id := r.verdict.ApprovalID
 		if r.call.OnPause != nil && id != told {

@@ -49,6 +49,7 @@ one tool, governance_check, which previews an action.`,
 	flags.SetInterspersed(false)
 	flags.StringVar(&p.Agent, "agent", "", "the agent that the client acts as (default: the registry's only one)")
 	flags.StringVar(&p.Name, "name", "", "the server's name in rules and pins (default: from its command or host)")
+	flags.StringVar(&p.Session, "session", "", "the session that rules with \"after\" look back over (default: one for each run of the client)")
 	flags.StringVar(&p.Cwd, "cwd", "", "the folder from which the server reads relative paths (default: the working folder)")
 	flags.DurationVar(&p.Wait, "wait", 24*time.Hour, "how long a paused call is held for the owner; 0 answers at once")
 	flags.StringVar(&p.url, "url", "", "the address of a Streamable HTTP server")
@@ -65,6 +66,8 @@ func (p *proxying) check(server []string) error {
 		return errors.New("--listen and --header need --url")
 	case p.Name != "" && !mcp.ValidName(p.Name):
 		return errors.New("--name takes up to 64 letters, digits, hyphens and single underscores")
+	case p.Session != "" && !mcp.ValidName(p.Session):
+		return errors.New("--session takes up to 64 letters, digits, hyphens and single underscores")
 	case p.Wait < 0:
 		return errors.New("--wait cannot be negative")
 	}
@@ -98,6 +101,9 @@ func (a *app) proxy(ctx context.Context, p *proxying, server []string) (err erro
 	}
 	if p.Cwd, err = filepath.Abs(p.Cwd); err != nil {
 		return err
+	}
+	if p.Session == "" && p.listen == "" {
+		p.Session = mcp.ClientSession()
 	}
 	p.Log = a.err.Writer
 	ctx, stop := interruptible(ctx)

@@ -17,6 +17,7 @@ import (
 
 const (
 	paramPrefix = "Mcp-Param-"
+	initialized = "notifications/initialized"
 	// retryTime is how long to wait before a stream is opened again, unless the server says.
 	retryTime = time.Second
 	// maxSchemaDepth bounds the search for arguments that belong in headers.
@@ -34,6 +35,9 @@ type bridge struct {
 
 	mu                sync.Mutex
 	session, revision string
+	// handshake is the client's initialize, for a session that has to be opened again.
+	handshake *message
+	renewing  sync.Mutex
 }
 
 func (b *bridge) open(l *link) error {
@@ -119,11 +123,11 @@ func (b *bridge) post(ctx context.Context, m *message, h http.Header, release fu
 			end()
 		}
 	})()
-	response, err := b.server.do(lasting, http.MethodPost, h, m.raw)
+	response, err := b.deliver(lasting, m, h)
 	if err == nil {
 		if m.method == "initialize" {
 			b.mu.Lock()
-			b.session = response.Header.Get(sessionHeader)
+			b.session, b.handshake = response.Header.Get(sessionHeader), m
 			b.mu.Unlock()
 		} else {
 			release()
@@ -138,7 +142,7 @@ func (b *bridge) post(ctx context.Context, m *message, h http.Header, release fu
 	}
 	switch {
 	case ctx.Err() != nil:
-	case err == nil && m.method == "notifications/initialized":
+	case err == nil && m.method == initialized:
 		go b.listen()
 	case err == nil:
 	case m.method != "" && m.key() != "":
@@ -146,6 +150,56 @@ func (b *bridge) post(ctx context.Context, m *message, h http.Header, release fu
 	default:
 		b.link.logf("%v", err)
 	}
+}
+
+// deliver posts a message. A server that has forgotten the session has not acted on a request, which goes once more in a new one.
+func (b *bridge) deliver(ctx context.Context, m *message, h http.Header) (*http.Response, error) {
+	response, err := b.server.do(ctx, http.MethodPost, h, m.raw)
+	expired := h.Get(sessionHeader)
+	if err != nil || response.StatusCode != http.StatusNotFound || expired == "" || m.method == "" || m.key() == "" {
+		return response, err
+	}
+	response.Body.Close()
+	if err := b.renew(expired); err != nil {
+		return nil, fmt.Errorf("the session has expired, and no new one could be opened: %w", err)
+	}
+	h = h.Clone()
+	h.Set(sessionHeader, b.header().Get(sessionHeader))
+	return b.server.do(ctx, http.MethodPost, h, m.raw)
+}
+
+// renew repeats the client's handshake, unless that was done for another request.
+func (b *bridge) renew(expired string) error {
+	b.renewing.Lock()
+	defer b.renewing.Unlock()
+	h := b.header()
+	if h.Get(sessionHeader) != expired {
+		return nil
+	}
+	ctx, cancel := context.WithTimeout(b.link.ctx, listTime)
+	defer cancel()
+	b.mu.Lock()
+	handshake := b.handshake
+	b.mu.Unlock()
+	h.Del(sessionHeader)
+	response, err := b.server.do(ctx, http.MethodPost, h, handshake.raw)
+	if err != nil {
+		return err
+	}
+	if !answerTo(handshake, response).result.Exists() {
+		return fmt.Errorf("the server refused the handshake (HTTP %d)", response.StatusCode)
+	}
+	h.Set(sessionHeader, response.Header.Get(sessionHeader))
+	if response, err = b.server.do(ctx, http.MethodPost, h, []byte(`{"jsonrpc":"2.0","method":"`+initialized+`"}`)); err != nil {
+		return err
+	}
+	response.Body.Close()
+	b.mu.Lock()
+	b.session = h.Get(sessionHeader)
+	b.mu.Unlock()
+	b.link.catalog.changed() // it may be another version of the server
+	go b.listen()
+	return nil
 }
 
 // listen keeps open the stream on which a server of the older generation speaks unasked.

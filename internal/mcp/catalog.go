@@ -16,12 +16,12 @@ import (
 const (
 	// maxCatalog bounds the bytes of one server's definitions.
 	maxCatalog = 64 << 20
-	// maxUnlisted bounds the number, and the length, of the names that are remembered only because a client called them.
-	maxUnlisted = 1024
 	// listTime is how long the server has to give its whole list when the proxy asks.
 	listTime = 20 * time.Second
 	// ownPrefix starts the id of each request that the proxy makes itself.
 	ownPrefix = "vion-"
+	// unlisted is the definition of a pinned tool that has left the list.
+	unlisted = "{}"
 )
 
 // An asker sends the server a request and returns its response.
@@ -34,8 +34,10 @@ type catalog struct {
 	size  int
 	// listing counts the lists that were begun, and changes the times that the server said its list had changed.
 	listing, changes int
-	// fetched is one more than changes was when the proxy last asked for the whole list.
-	fetched int
+	// whole numbers the last list that the proxy read to its end. A tool of an earlier one is gone.
+	whole int
+	// asked and fetched are one more than changes was when the proxy last asked for that list, and last got it.
+	asked, fetched int
 }
 
 type listed struct {
@@ -77,15 +79,6 @@ func (c *catalog) learn(result gjson.Result, first bool) *fault {
 	return nil
 }
 
-// unlisted notes that a tool has neither a definition nor a pin, so that its next call need not look.
-func (c *catalog) unlisted(name string) {
-	c.mu.Lock()
-	defer c.mu.Unlock()
-	if _, known := c.tools[name]; !known && len(c.tools) < maxUnlisted && len(name) <= maxUnlisted {
-		c.tools[strings.Clone(name)] = listed{changes: c.changes}
-	}
-}
-
 func (c *catalog) changed() {
 	c.mu.Lock()
 	defer c.mu.Unlock()
@@ -96,31 +89,45 @@ func (c *catalog) changed() {
 func (c *catalog) lookup(name string) (definition []byte, current bool) {
 	c.mu.Lock()
 	defer c.mu.Unlock()
+	current = c.fetched == c.changes+1 && c.listing <= c.whole
 	tool, known := c.tools[name]
-	return tool.definition, known && tool.changes == c.changes || c.fetched == c.changes+1
+	if !known || tool.listing < c.whole {
+		return nil, current
+	}
+	return tool.definition, current || tool.changes == c.changes && tool.listing == c.listing
 }
 
-// define gives a call the definition of its tool. That is the one that the client was shown,
-// unless the server has announced a change since, or the client calls a pinned tool without having listed it.
+// failed reports whether the server has been asked for its present list, and gave none.
+func (c *catalog) failed() bool {
+	c.mu.Lock()
+	defer c.mu.Unlock()
+	return c.asked == c.changes+1 && c.fetched != c.asked
+}
+
+// define gives a call the definition of its tool. That is the one that the client was
+// shown, unless the list may have changed since, or the client has not read it.
 func (s *session) define(f *flight, ask asker) error {
 	var current bool
-	if f.call.Definition, current = s.catalog.lookup(f.name.Str); current {
+	if f.call.Definition, current = s.catalog.lookup(f.name.Str); current && f.call.Definition != nil {
 		return nil
 	}
 	pinned, same, err := s.Gov.Pinned(f.ctx, f.call)
-	switch shown := f.call.Definition != nil; {
+	shown := f.call.Definition != nil
+	switch {
 	case err != nil:
 		return nil // the verdict will say what is wrong with the ledger
-	case !shown && !pinned:
-		s.catalog.unlisted(f.name.Str)
-		return nil
 	case shown && pinned && !same:
 		return nil // changing it back does not undo what the model has read
+	case !current && (shown || pinned || !s.catalog.failed()):
+		// A server that lists nothing has told the model nothing, so a tool with no pin may go without one.
+		if err := s.catalog.fetch(f, ask); err != nil && (shown || pinned) {
+			return err
+		}
+		f.call.Definition, _ = s.catalog.lookup(f.name.Str)
 	}
-	if err := s.catalog.fetch(f, ask); err != nil {
-		return err
+	if f.call.Definition == nil && pinned {
+		f.call.Definition = []byte(unlisted)
 	}
-	f.call.Definition, _ = s.catalog.lookup(f.name.Str)
 	return nil
 }
 
@@ -129,8 +136,15 @@ func (c *catalog) fetch(f *flight, ask asker) error {
 	ctx, cancel := context.WithTimeoutCause(f.ctx, listTime, fmt.Errorf("the server did not list its tools within %v", listTime))
 	defer cancel()
 	c.mu.Lock()
-	changes := c.changes
+	changes, listing := c.changes, c.listing+1
 	c.mu.Unlock()
+	defer func() {
+		c.mu.Lock()
+		defer c.mu.Unlock()
+		if f.ctx.Err() == nil { // a call that was cancelled says nothing of the server
+			c.asked = changes + 1
+		}
+	}()
 	var meta []string
 	f.meta.ForEach(func(key, value gjson.Result) bool {
 		if strings.HasPrefix(key.Str, "io.modelcontextprotocol/") {
@@ -161,6 +175,6 @@ func (c *catalog) fetch(f *flight, ask asker) error {
 	}
 	c.mu.Lock()
 	defer c.mu.Unlock()
-	c.fetched = changes + 1
+	c.fetched, c.whole = changes+1, listing
 	return nil
 }

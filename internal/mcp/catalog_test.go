@@ -37,7 +37,7 @@ func add(c *client, server *puppet) {
 
 func pinned(t *testing.T) (*fixture, *client, *puppet) {
 	f := deploy(t)
-	f.Wait = 0
+	f.Wait, f.showsLists = 0, true
 	c, server := f.pair()
 	list(c, server, `{"name":"other"}`, honest)
 	add(c, server)
@@ -92,6 +92,51 @@ func TestTheProxyListsForAClientThatDoesNot(t *testing.T) {
 	c.say(call(1, "add", ""))
 	server.say(fmt.Sprintf(`{"id":%s,"error":{"code":1,"message":"no"}}`, server.get("id").Raw))
 	assert.Contains(t, refusal(t, c.next()), "could not be checked")
+}
+
+func TestAPinnedToolThatLeavesTheListPauses(t *testing.T) {
+	f, announced, announcer := pinned(t)
+	announcer.say(`{"jsonrpc":"2.0","method":"` + toolsChanged + `"}`)
+	announced.next()
+	relisted, relister := f.pair()
+	list(relisted, relister, honest)
+	list(relisted, relister, `{"name":"other"}`)
+	fresh, freshServer := f.pair()
+	for c, server := range map[*client]*puppet{announced: announcer, relisted: relister, fresh: freshServer} {
+		c.say(call(1, "add", ""), call(2, "add", ""))
+		server.lists(`{"name":"other"}`)
+		assert.Contains(t, refusal(t, c.next()), "PAUSE (tool-changed)")
+		assert.Contains(t, refusal(t, c.next()), "PAUSE (tool-changed)")
+	}
+	assert.Contains(t, f.waiting(1)[0].Reason, `"name" was "add" and is now absent`)
+	f.answer(orchestrator.Yes)
+	add(fresh, freshServer)
+	add(fresh, freshServer)
+}
+
+func TestAToolIsPinnedForAClientThatNeverLists(t *testing.T) {
+	f := deploy(t)
+	f.Wait, f.showsLists = 0, true
+	c, server := f.pair()
+	c.say(call(1, "add", ""), call(2, "add", ""), call(3, "hidden", ""))
+	server.lists(honest)
+	for id := 1; id <= 3; id++ {
+		assert.EqualValues(t, id, server.get("id").Int(), "the list is asked for once")
+	}
+	c, server = f.pair()
+	c.say(call(1, "add", ""))
+	server.lists(poisoned)
+	assert.Contains(t, refusal(t, c.next()), "tool-changed")
+}
+
+func TestAServerWithNoListIsAskedOnce(t *testing.T) {
+	f := deploy(t)
+	f.showsLists = true
+	c, server := f.pair()
+	c.say(call(2, "add", ""))
+	server.say(fmt.Sprintf(`{"id":%s,"error":{"code":-32601,"message":"no"}}`, server.get("id").Raw))
+	assert.Equal(t, call(2, "add", ""), server.next())
+	add(c, server)
 }
 
 func TestNameOf(t *testing.T) {

@@ -84,5 +84,6 @@ func (p *Proxy) preview(ctx context.Context, m *message) (orchestrator.Verdict, 
 		return orchestrator.Verdict{}, err
 	}
 	call.Agent, call.Entrance, call.Cwd = cmp.Or(p.Agent, call.Agent), entrance, cmp.Or(call.Cwd, p.Cwd)
+	call.Session = cmp.Or(call.Session, p.Session)
 	return p.Gov.Preview(ctx, call)
 }

@@ -28,11 +28,15 @@ func echoServer() {
 		switch m.Get("method").Str {
 		case listTools:
 			answer = `"tools":[{"name":"get_order","description":"Looks an order up.","inputSchema":{"type":"object"}}]`
+		case callTool:
+			if m.Get("params.name").Str == "crash" {
+				os.Exit(1)
+			}
 		case "linger":
 			fmt.Println(result(int(m.Get("id").Int()), ""))
 			time.Sleep(time.Minute)
 		}
-		fmt.Println(result(int(m.Get("id").Int()), answer))
+		fmt.Printf(`{"jsonrpc":"2.0","id":%s,"result":{%s}}`+"\n", m.Get("id").Raw, answer)
 	}
 }
 

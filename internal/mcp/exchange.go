@@ -31,6 +31,12 @@ func (x *exchange) post() {
 	switch {
 	case m == nil:
 		return
+	case m.method == cancelled && x.session == x.gateway.shared:
+		// With no session the id may be another client's. A held call must not run later if it was this one's, nor be
+		// lost if it was not, so it is told of its PAUSE. The newer generation cancels by closing the stream alone.
+		x.stopWaiting(func(f *flight) bool { return f.key() == idKey(m.subject) && f.revision() == "" })
+		x.relay(x.r.Context(), m.raw)
+		return
 	case m.method == cancelled && x.withdraw(m.subject):
 		x.w.WriteHeader(http.StatusAccepted) // the server never heard of the request
 		return
@@ -188,19 +194,10 @@ func (x *exchange) callOff() {
 	}
 }
 
-func (x *exchange) ask(ctx context.Context, request *message) (answer *message, err error) {
-	ctx, cancel := context.WithCancel(ctx)
-	defer cancel()
+func (x *exchange) ask(ctx context.Context, request *message) (*message, error) {
 	response, err := x.aside(ctx, request.method, request.raw)
 	if err != nil {
 		return nil, err
 	}
-	answer = new(message)
-	_ = readMessages(response, func(e sse) { // an answer that is missing says as much
-		if m, fault := parseServer(e.data); fault == nil && m.method == "" && m.key() == request.key() {
-			answer = m
-			cancel()
-		}
-	})
-	return answer, nil
+	return answerTo(request, response), nil
 }

@@ -84,6 +84,8 @@ type fixture struct {
 	testing.TB
 	*Proxy
 	log *logBuffer
+	// showsLists has a puppet leave to the test the lists that the proxy asks for. Otherwise they are empty.
+	showsLists bool
 }
 
 type logBuffer struct {
@@ -115,7 +117,7 @@ func deploy(t testing.TB) *fixture {
 	require.NoError(t, err)
 	t.Cleanup(func() { gov.Close() })
 	log := new(logBuffer)
-	return &fixture{t, &Proxy{Gov: gov, Agent: agent, Name: "shop", Cwd: gov.Dir(), Wait: time.Minute, Log: log}, log}
+	return &fixture{t, &Proxy{Gov: gov, Agent: agent, Name: "shop", Cwd: gov.Dir(), Wait: time.Minute, Log: log}, log, false}
 }
 
 // waiting returns the approvals, once there are n.
@@ -171,6 +173,8 @@ type puppet struct {
 	link   *link
 	opened chan struct{}
 	done   chan struct{}
+	// showsLists is the fixture's.
+	showsLists bool
 }
 
 func (p *puppet) open(l *link) error {
@@ -179,9 +183,21 @@ func (p *puppet) open(l *link) error {
 	return nil
 }
 
-func (p *puppet) send(_ context.Context, m *message) { p.lines <- string(m.raw) }
-func (p *puppet) hangUp()                            { close(p.done) }
-func (p *puppet) say(raw string)                     { p.link.fromServer([]byte(raw)) }
+func (p *puppet) send(_ context.Context, m *message) {
+	if strings.HasPrefix(m.id.Str, ownPrefix) && !p.showsLists {
+		p.say(string(m.respond("result", []byte(`{"tools":[]}`))))
+		return
+	}
+	p.lines <- string(m.raw)
+}
+
+// lists answers the proxy's own request for the list.
+func (p *puppet) lists(tools string) {
+	p.say(fmt.Sprintf(`{"id":%s,"result":{"tools":[%s]}}`, p.get("id").Raw, tools))
+}
+
+func (p *puppet) hangUp()        { close(p.done) }
+func (p *puppet) say(raw string) { p.link.fromServer([]byte(raw)) }
 
 func (p *puppet) wait(ctx context.Context) (int, error) {
 	select {
@@ -235,7 +251,7 @@ func (f *fixture) connect(server Upstream) *client {
 }
 
 func (f *fixture) pair() (*client, *puppet) {
-	server := &puppet{inbox: newInbox(f.TB), opened: make(chan struct{}), done: make(chan struct{})}
+	server := &puppet{inbox: newInbox(f.TB), opened: make(chan struct{}), done: make(chan struct{}), showsLists: f.showsLists}
 	c := f.connect(server)
 	<-server.opened
 	return c, server

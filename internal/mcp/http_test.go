@@ -7,6 +7,7 @@ import (
 	"net/http"
 	"net/http/httptest"
 	"strings"
+	"sync/atomic"
 	"testing"
 
 	"github.com/stretchr/testify/assert"
@@ -41,20 +42,29 @@ func (f *fixture) remote(address string) *Remote {
 type site struct {
 	inbox
 	*httptest.Server
+	// notesLists has it note the lists that the proxy asks for, too.
+	notesLists atomic.Bool
+	// forgotten is how many more requests with a session get a 404.
+	forgotten atomic.Int32
+	opened    atomic.Int32
 }
 
 func newSite(t *testing.T) *site {
 	s := &site{inbox: newInbox(t)}
 	s.Server = httptest.NewServer(http.HandlerFunc(func(w http.ResponseWriter, r *http.Request) {
 		body, _ := io.ReadAll(r.Body)
-		s.lines <- fmt.Sprint(r.Method, " ", r.Header, " ", string(body))
 		m := gjson.ParseBytes(body)
+		if s.notesLists.Load() || !strings.HasPrefix(m.Get("id").Str, ownPrefix) {
+			s.lines <- fmt.Sprint(r.Method, " ", r.Header, " ", string(body))
+		}
 		id, name := int(m.Get("id").Int()), m.Get("params.name").Str
 		w.Header().Set("Content-Type", jsonType)
 		if r.Method == http.MethodGet || name == "stream" || name == "resume" {
 			w.Header().Set("Content-Type", streamType)
 		}
 		switch {
+		case m.Get("id").Exists() && r.Header.Get(sessionHeader) != "" && s.forgotten.Add(-1) >= 0:
+			w.WriteHeader(http.StatusNotFound)
 		case r.Header.Get(resumeHeader) == "7":
 			fmt.Fprintf(w, "data: %s\n\n", result(5, text(fakeSecret)))
 		case r.Method == http.MethodGet:
@@ -62,7 +72,7 @@ func newSite(t *testing.T) *site {
 		case !m.Get("id").Exists():
 			w.WriteHeader(http.StatusAccepted)
 		case m.Get("method").Str == "initialize":
-			w.Header().Set(sessionHeader, fmt.Sprint("s", id))
+			w.Header().Set(sessionHeader, fmt.Sprint("s", s.opened.Add(1)))
 			fmt.Fprint(w, result(id, `"protocolVersion":"2025-11-25"`))
 		case m.Get("method").Str == listTools:
 			fmt.Fprintf(w, `{"id":%s,"result":{"tools":[{"name":"echo","inputSchema":{"properties":{"region":{"x-mcp-header":"Region"}}}}]}}`, m.Get("id").Raw)
@@ -160,9 +170,11 @@ func TestHTTPHeldCalls(t *testing.T) {
 	hangUp()
 	f.waiting(0)
 
-	held := post(call(2, "deploy", ""))
+	post(request(1, "initialize", "")).next()
+	server.next()
+	held := post(call(2, "deploy", ""), sessionHeader, "s1")
 	f.waiting(1)
-	assert.Equal(t, "202 ", post(cancel(2)).next())
+	assert.Equal(t, "202 ", post(cancel(2), sessionHeader, "s1").next())
 	assert.Equal(t, "200 ", held.next())
 	f.waiting(0)
 	assert.Empty(t, server.lines)
@@ -170,6 +182,23 @@ func TestHTTPHeldCalls(t *testing.T) {
 	held = post(call(3, "deploy", "", `"_meta":{"progressToken":9}`))
 	f.answer(orchestrator.Yes)
 	assert.Regexp(t, `(?s)^200 event: message\ndata: .*"progressToken":9.*\n\nevent: message\ndata: .*"id":3,"result".*redacted`, held.next())
+}
+
+func TestACancellationWithNoSessionWithdrawsNothing(t *testing.T) {
+	f := deploy(t)
+	_, _, post := gatewayTo(t, f)
+	held := post(call(1, "deploy", "", modern))
+	f.waiting(1)
+	assert.Equal(t, "202 ", post(cancel(1)).next())
+	f.answer(orchestrator.Yes)
+	assert.Equal(t, "200 "+result(1, redacted), held.next())
+
+	held = post(call(1, "deploy", `"a":1`))
+	id := f.waiting(1)[0].ID
+	assert.Equal(t, "202 ", post(cancel(1)).next())
+	assert.Contains(t, held.next(), "vion approve "+id, "it may be the caller who cancelled, so the call is not kept")
+	f.answer(orchestrator.Yes)
+	assert.Equal(t, "200 "+result(2, redacted), post(call(2, "deploy", `"a":1`)).next())
 }
 
 func TestHTTPHaltCancelsUpstream(t *testing.T) {
@@ -204,6 +233,7 @@ func TestHTTPListsForAClientThatDoesNot(t *testing.T) {
 	c.say(call(1, "echo", ""))
 	stdio.next()
 	server, _, post := gatewayTo(t, f)
+	server.notesLists.Store(true)
 	assert.Contains(t, post(call(1, "echo", "", modern), methodHeader, callTool, nameHeader, "echo").next(), "tool-changed")
 	assert.Contains(t, server.next(), "Mcp-Method:[tools/list]")
 }
@@ -225,6 +255,29 @@ func TestBridgeKeepsASession(t *testing.T) {
 	assert.Contains(t, c.next(), redacted)
 	server.next()
 	assert.Regexp(t, `^DELETE .*s1`, server.next())
+}
+
+func TestBridgeRenewsAnExpiredSession(t *testing.T) {
+	f, server := deploy(t), newSite(t)
+	c := f.connect(f.remote(server.URL).Bridge())
+	c.say(request(1, "initialize", `"x":1`), call(2, "echo", ""))
+	c.next()
+	c.next()
+	server.next()
+	server.next()
+	server.forgotten.Store(1)
+	c.say(call(3, "echo", ""))
+	assert.Equal(t, result(3, redacted), c.next())
+	assert.Regexp(t, `\[s1\].*"id":3`, server.next())
+	handshake := server.next()
+	assert.Contains(t, handshake, request(1, "initialize", `"x":1`))
+	assert.NotContains(t, handshake, sessionHeader)
+	assert.Regexp(t, `\[s2\].*`+initialized, server.next())
+
+	server.forgotten.Store(2)
+	c.say(request(4, "ping", ""))
+	assert.Contains(t, c.get("error.message").Str, "HTTP 404", "it is tried only once more")
+	assert.EqualValues(t, 3, server.opened.Load())
 }
 
 func TestBridgeRepeatsTheBodyInHeaders(t *testing.T) {

@@ -36,7 +36,7 @@ func (s *session) judge(f *flight, via route) (refusal []byte) {
 	call := f.call
 	call.Resumes = s.rounds.resume(f)
 	var notices *ticker
-	call.Wait, call.OnPause = s.Wait, func(v orchestrator.Verdict) {
+	call.Wait, call.Patience, call.OnPause = s.Wait, f.patience, func(v orchestrator.Verdict) {
 		s.logf("PAUSE  %v Waiting for the owner: vion approve %v", v.Reason, v.ApprovalID)
 		if !f.held {
 			s.hold(f)

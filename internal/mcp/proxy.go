@@ -7,6 +7,7 @@
 package mcp
 
 import (
+	"cmp"
 	"crypto/rand"
 	"io"
 	"time"
@@ -34,6 +35,8 @@ type Proxy struct {
 	Agent string
 	// Name stands for the server in tool names and pins.
 	Name string
+	// Session names what rules with "after" look back over. Without it each connection has its own.
+	Session string
 	// Cwd is where the server's relative paths start.
 	Cwd string
 	// Wait is how long a paused call is held for the owner.
@@ -45,5 +48,5 @@ type Proxy struct {
 func (p *Proxy) logf(format string, args ...any) { screen.New(p.Log).Line("vion: "+format, args...) }
 
 func (p *Proxy) newSession() *session {
-	return &session{Proxy: p, id: "mcp-" + rand.Text()[:12], flights: map[string][]*flight{}, catalog: catalog{tools: map[string]listed{}}}
+	return &session{Proxy: p, id: cmp.Or(p.Session, "mcp-"+rand.Text()[:12]), flights: map[string][]*flight{}, catalog: catalog{tools: map[string]listed{}}}
 }

@@ -96,6 +96,18 @@ func readMessages(response *http.Response, each func(sse)) error {
 	return err
 }
 
+// answerTo reads a response as far as the answer to a request of our own. Where there is none, the message is empty.
+func answerTo(request *message, response *http.Response) *message {
+	answer := new(message)
+	_ = readMessages(response, func(e sse) { // an answer that is missing says as much
+		if m, fault := parseServer(e.data); fault == nil && m.method == "" && m.key() == request.key() {
+			answer = m
+			response.Body.Close()
+		}
+	})
+	return answer
+}
+
 func encodeHeader(value string) string {
 	plain := !strings.ContainsFunc(value, func(r rune) bool { return r < ' ' || r > '~' })
 	if plain && strings.TrimSpace(value) == value && !strings.HasPrefix(value, encodedStart) {

@@ -28,6 +28,8 @@ type session struct {
 	// flights holds requests by their key. Notifications share the empty one, and over HTTP clients with no session may share any.
 	flights      map[string][]*flight
 	count, bytes int
+	// ended is set once the server has.
+	ended bool
 }
 
 // A flight is a client's request or notification, from its arrival until it is answered or given up.
@@ -35,6 +37,9 @@ type flight struct {
 	*message
 	ctx    context.Context
 	cancel context.CancelCauseFunc
+	// patience ends, by enough, when the client should be told of a PAUSE and no longer be kept waiting.
+	patience context.Context
+	enough   context.CancelFunc
 	// call and verdict are set once an action has been judged.
 	call    orchestrator.Call
 	verdict orchestrator.Verdict
@@ -50,6 +55,8 @@ func (s *session) board(ctx context.Context, m *message, unique bool) (*flight, 
 	s.mu.Lock()
 	defer s.mu.Unlock()
 	switch {
+	case s.ended:
+		return nil, serverEnded()
 	case unique && key != "" && len(s.flights[key]) > 0:
 		return nil, faultf(codeBadRequest, "a request with that id is not answered yet")
 	case s.count >= maxFlights || s.bytes+len(m.raw) > maxFlightBytes:
@@ -57,6 +64,7 @@ func (s *session) board(ctx context.Context, m *message, unique bool) (*flight, 
 	}
 	f := &flight{message: m}
 	f.ctx, f.cancel = context.WithCancelCause(ctx)
+	f.patience, f.enough = context.WithCancel(context.Background())
 	s.flights[key], s.count, s.bytes = append(s.flights[key], f), s.count+1, s.bytes+len(m.raw)
 	return f, nil
 }
@@ -134,6 +142,36 @@ func (s *session) withdrawHeld() {
 			}
 		}
 	}
+}
+
+// stopWaiting has the chosen requests answered as if their wait for the owner had run out. Their approvals stay open.
+func (s *session) stopWaiting(chosen func(*flight) bool) {
+	s.mu.Lock()
+	defer s.mu.Unlock()
+	for _, flights := range s.flights {
+		for _, f := range flights {
+			if chosen(f) {
+				f.enough()
+			}
+		}
+	}
+}
+
+func serverEnded() *fault { return faultf(codeInternal, "the server ended before it answered") }
+
+// end lands every flight and admits no more. It returns those that are owed an answer.
+func (s *session) end() (owed []*flight) {
+	s.mu.Lock()
+	defer s.mu.Unlock()
+	s.ended = true
+	for key, flights := range s.flights {
+		for _, f := range slices.Clone(flights) {
+			if f.cancel(nil); s.remove(f) && key != "" {
+				owed = append(owed, f)
+			}
+		}
+	}
+	return owed
 }
 
 func (s *session) hold(f *flight) {

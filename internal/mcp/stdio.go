@@ -44,7 +44,7 @@ type link struct {
 	answering atomic.Int32
 	// arriving is held while a message is taken in, and closed set once no more will be.
 	arriving sync.Mutex
-	closed   atomic.Bool
+	closed   bool
 	// awaited holds, by key, a channel for the response to each request of our own.
 	awaited sync.Map
 	// interruptions holds the keys of the calls that were answered for the server in a HALT.
@@ -77,7 +77,11 @@ func (l *link) await(stop func()) (int, error) {
 	go func() {
 		var err error
 		status, err = l.server.wait(l.ctx)
+		owed := l.end()
 		stop()
+		for _, f := range owed {
+			l.client.write(f.fail(serverEnded()))
+		}
 		l.close()
 		ended <- err
 	}()
@@ -91,14 +95,15 @@ func (l *link) await(stop func()) (int, error) {
 }
 
 // close takes no more from the client. What is allowed is still sent, as from a
-// script that pipes its requests in, but nobody is left to wait for the owner.
+// script that pipes its requests in, and what is paused is answered at once.
 func (l *link) close() {
 	l.arriving.Lock()
-	if !l.closed.Swap(true) {
+	if !l.closed {
+		l.closed = true
 		close(l.queue)
 	}
 	l.arriving.Unlock()
-	l.withdrawHeld()
+	l.stopWaiting(func(*flight) bool { return true })
 	l.busy.Wait()
 }
 
@@ -125,7 +130,7 @@ func (l *link) fromClient(m *message) {
 	}
 	l.arriving.Lock()
 	defer l.arriving.Unlock()
-	if l.closed.Load() {
+	if l.closed {
 		return
 	}
 	f, fault := l.board(l.ctx, m, true)
@@ -148,9 +153,7 @@ func (l *link) send(m *message) {
 func (l *link) work() {
 	relieved := false
 	via := route{ask: l.ask, notify: l.client.write, held: func() {
-		if relieved = true; l.closed.Load() {
-			l.withdrawHeld()
-		}
+		relieved = true
 		go l.work()
 	}}
 	for f := range l.queue {

@@ -3,6 +3,7 @@ package mcp
 import (
 	"context"
 	"fmt"
+	"os"
 	"path/filepath"
 	"strings"
 	"testing"
@@ -108,12 +109,45 @@ func TestACancelledCallIsWithdrawn(t *testing.T) {
 	c.say(cancel(1))
 	f.waiting(0)
 	nothingElse(c, server)
+}
 
-	c.say(call(2, "deploy", ""))
+func TestPausedCallsAreAnsweredWhenInputEnds(t *testing.T) {
+	f := deploy(t)
+	c, server := f.pair()
+	c.say(call(1, "deploy", ""))
 	f.waiting(1)
+	c.say(call(2, "deploy", `"a":1`))
 	c.leave()
-	assert.Empty(t, f.waiting(0))
+	told := refusal(t, c.next()) + refusal(t, c.next())
+	for _, approval := range f.waiting(2) {
+		assert.Contains(t, told, "vion approve "+approval.ID)
+	}
 	assert.Empty(t, server.lines)
+}
+
+func TestCallsInFlightAreAnsweredWhenTheServerEnds(t *testing.T) {
+	f := deploy(t)
+	c := f.connect(&Child{Command: []string{os.Args[0], serverMode}})
+	c.say(call(1, "deploy", ""))
+	f.waiting(1)
+	c.say(call(2, "crash", ""))
+	want := `{"jsonrpc":"2.0","id":%d,"error":{"code":-32603,"message":"vion: the server ended before it answered"}}`
+	assert.ElementsMatch(t, []string{fmt.Sprintf(want, 1), fmt.Sprintf(want, 2)}, []string{c.next(), c.next()})
+	f.waiting(0)
+}
+
+func TestProxiesThatShareASessionShareItsPast(t *testing.T) {
+	f := deploy(t)
+	f.Wait, f.Session = 0, "one"
+	web, webServer := f.pair()
+	f.Proxy.Name = "other"
+	mail, mailServer := f.pair()
+	mail.say(call(1, "echo", ""))
+	web.say(call(1, "fetch", `"url":"https://example.com"`))
+	assert.Equal(t, call(1, "echo", ""), mailServer.next())
+	assert.Contains(t, webServer.next(), "fetch", "an id of another proxy's is no replay")
+	mail.say(call(2, "send_email", `"to":"a@example.com"`))
+	assert.Contains(t, refusal(t, mail.next()), "PAUSE (send-after-untrusted-page)")
 }
 
 // The server gets either nothing, or the call and then its cancellation.
@@ -136,7 +170,7 @@ func TestACallCancelledAfterItsAllowIsNotSent(t *testing.T) {
 	s := deploy(t).newSession()
 	m, _ := parseClient([]byte(call(1, "echo", "")))
 	f, _ := s.board(context.Background(), m, true)
-	require.Nil(t, s.judge(f, route{}))
+	require.Nil(t, s.judge(f, route{ask: func(context.Context, *message) (*message, error) { return new(message), nil }}))
 	assert.True(t, s.withdraw(gjson.Parse("1.0")))
 	assert.False(t, s.depart(f, func() {}))
 }
@@ -213,4 +247,16 @@ func TestLimits(t *testing.T) {
 		c.say(request(id, "ping", ""))
 	}
 	assert.Contains(t, c.get("error.message").Str, "too much is in flight")
+}
+
+func TestSequencesOfHostedTools(t *testing.T) {
+	f := deploy(t)
+	f.Wait, f.Proxy.Name = 0, "github"
+	for first, rule := range map[string]string{"get_customer": "send-after-private-data", "get_issue": "send-after-untrusted-page"} {
+		c, server := f.pair()
+		c.say(call(1, "create_issue", ""), call(2, first, ""), call(3, "add_issue_comment", fmt.Sprintf(`"body":%q`, first)))
+		assert.Equal(t, call(1, "create_issue", ""), server.next())
+		assert.Equal(t, call(2, first, ""), server.next())
+		assert.Contains(t, refusal(t, c.next()), "PAUSE ("+rule+")")
+	}
 }

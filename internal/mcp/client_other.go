@@ -1,0 +1,5 @@
+//go:build !linux && !darwin
+
+package mcp
+
+func ancestorOf(int) (ancestor, bool) { return ancestor{}, false }
