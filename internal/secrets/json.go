@@ -168,8 +168,16 @@ func (s *scanner) member(r role, flag string) {
 		// Nothing runs a password, unless it is put into a command; then its substitutions must show.
 		whole := !isPlaceholder(text) && !strings.Contains(text, "$(") && !strings.Contains(text, "`") &&
 			(classesOf(text)&syntax == 0 || classesOf(text)&blank == 0)
-		if !whole || !s.add(0, len(text), r.kind(), maybe) {
+		if !whole {
 			s.value(r, 0, literal)
+		} else if !s.add(0, len(text), r.kind(), maybe) {
+			// It is sure where it would be in quotes in a text.
+			quoted := scanner{text: `"` + text + `"`, least: sure}
+			if quoted.value(r, 0, literal); len(quoted.spans) > 0 {
+				s.add(0, len(text), r.kind(), sure)
+			} else if !namesSecret(text) { // as a label would
+				s.value(r, 0, literal)
+			}
 		}
 	default:
 		s.value(r, 0, literal)
