@@ -39,7 +39,7 @@ func newRestriction(at place, text string, read prose.Restriction, agent *identi
 	c.Rule = Rule{ID: strings.Join(all[:min(len(all), 12)], "-"), Layer: LayerInvariants, Path: at.path, Line: at.line}
 	c.topical = len(read.Patterns) > 0 && len(read.Patterns[0].Acts)+len(read.Patterns[0].Topics) > 0
 	c.approvals = slices.ContainsFunc(read.Patterns, func(p effect.Pattern) bool { return slices.Contains(p.Acts, "approve") })
-	c.when = rules.Matching(withUnstatedDestinations(read.Patterns)...)
+	c.when = rules.Matching(withHosts(withUnstatedDestinations(read.Patterns), all)...)
 	for _, command := range commandsIn(read.Patterns) {
 		c.when = rules.Or(c.when, commandCondition(command))
 	}

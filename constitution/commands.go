@@ -2,6 +2,7 @@ package constitution
 
 import (
 	"fmt"
+	"path"
 	"regexp"
 	"slices"
 	"strings"
@@ -10,6 +11,7 @@ import (
 	"github.com/vion-runtime/vion/internal/paths"
 	"github.com/vion-runtime/vion/internal/rules"
 	"github.com/vion-runtime/vion/internal/shell"
+	"github.com/vion-runtime/vion/internal/web"
 )
 
 // tellingMarks say how a command acts, as against where its operand happens to lie.
@@ -19,12 +21,43 @@ const tellingMarks = effect.Bulk | effect.Irreversible | effect.Uncommitted | ef
 func commandsIn(patterns []effect.Pattern) (commands []string) {
 	for _, p := range patterns {
 		for _, term := range p.Vias {
-			if !p.Loose && (p.Verbs == 0 || p.Verbs&effect.Execute != 0) && !slices.Contains(commands, term) {
+			runs := !p.Loose && (p.Verbs == 0 || p.Verbs&effect.Execute != 0)
+			if (runs || isFlag(term)) && !slices.Contains(commands, term) {
 				commands = append(commands, term)
 			}
 		}
 	}
 	return commands
+}
+
+func isFlag(word string) bool {
+	return len(word) > 1 && word[0] == '-' && strings.Trim(word, "-") != ""
+}
+
+// withHosts widens what a sentence says of a host in backticks. Its subdomains are meant too,
+// and who may not contact it may not fetch from it either.
+func withHosts(patterns []effect.Pattern, sentence []string) []effect.Pattern {
+	reaches := slices.ContainsFunc(sentence, func(word string) bool {
+		return among(" contact contacting call calling connect connecting reach reaching visit visiting talk talking communicate communicating query ping hit ", word)
+	})
+	all := slices.Clip(patterns)
+	for _, p := range patterns {
+		for _, term := range p.Vias {
+			host := web.Effects("", term, false)[0]
+			if _, rest, _ := strings.Cut(term, "://"); host.Kind != effect.Host || !strings.Contains(host.Target, ".") || strings.ContainsAny(term, " ~") ||
+				host.Target[0] == '.' || rest == "" && strings.Contains(strings.TrimSuffix(term, "/"), "/") {
+				continue
+			}
+			on := effect.Pattern{Verbs: p.Verbs, Kinds: effect.Host, Targets: []string{host.Target, "*." + host.Target}, Loose: p.Loose, Over: p.Over, UpTo: p.UpTo}
+			if reaches {
+				on.Verbs = 0
+			}
+			// An effect does not keep the path of an address.
+			on.Loose = on.Loose || strings.Contains(strings.TrimSuffix(strings.TrimPrefix(term[strings.Index(term, "/")+1:], "/"), "/"), "/")
+			all = append(all, on)
+		}
+	}
+	return all
 }
 
 // commandCondition holds for what a command does, however it is spelt: `rm -rf` is rm deleting
@@ -34,6 +67,10 @@ func commandCondition(command string) *rules.Condition {
 	words := strings.Fields(command)
 	if len(words) == 0 {
 		return nil
+	}
+	if isFlag(words[0]) {
+		c, _ := rules.Parse("args.command has_flag "+rules.Quote(words[0]), false) // the value is quoted, and a flag
+		return c
 	}
 	// The operand stands for whatever the command would be given.
 	read := func(words []string) []effect.Effect {
@@ -48,8 +85,12 @@ func commandCondition(command string) *rules.Condition {
 			text = "execute downloaded"
 		case len(words) == 1 && e.Marks.Has(effect.Privileged) && e.Via != command:
 			text = "privileged"
-		case len(words) == 1 && !strings.Contains(command, "/"):
-			text = "via == " + rules.Quote(command)
+		case len(words) == 1:
+			// A script is the via where it is started by its path, and the target where an interpreter is given it.
+			name := rules.Quote(path.Base(command))
+			if text = "via == " + name; strings.Contains(path.Base(command), ".") {
+				text += " or execute program and target == " + name
+			}
 		case text == "" && e.Verb != effect.Unknown && len(via) > 0:
 			text = sameDeed(e, words, read)
 		}
@@ -82,41 +123,4 @@ func sameDeed(e effect.Effect, words []string, read func([]string) []effect.Effe
 		}
 	}
 	return text
-}
-
-// pushesIn gives the git pushes that a sentence speaks of in words: "Never force-push", "Don't push to main".
-func pushesIn(text string) []effect.Pattern {
-	all := strings.Fields(strings.NewReplacer("force-", "force ", "Force-", "force ", ",", " ", "/master", " or master").Replace(text))
-	at := slices.IndexFunc(all, func(w string) bool { return slices.Contains([]string{"push", "pushing", "pushes"}, strings.ToLower(w)) })
-	if at < 0 {
-		return nil
-	}
-	push := effect.Pattern{Vias: []string{"git push"}}
-	if at > 0 && strings.EqualFold(all[at-1], "force") {
-		push.Marks = effect.History
-	}
-	to := false
-	for _, word := range all[at+1:] {
-		switch name := strings.Trim(word, "`"); {
-		case name == "to" || name == "on":
-			to = true
-		case to && (name != word || slices.Contains([]string{"main", "master", "trunk", "develop"}, name)):
-			push.Targets = append(push.Targets, "* "+name, "* "+name+" *", "*[:+]"+name, "*refs/heads/"+name)
-		case !to && !slices.Contains([]string{"directly", "straight", "code", "commits", "changes", "anything", "without", "requires"}, name):
-			return nil // it is about what is pushed
-		}
-		if word == "without" || word == "requires" {
-			break
-		}
-	}
-	if push.Targets == nil {
-		if to || push.Marks == 0 {
-			return nil
-		}
-		return []effect.Pattern{push}
-	}
-	// A push that names no branch may be to that one.
-	unnamed := push
-	unnamed.Targets, unnamed.Loose = []string{"", "origin", "upstream", "* HEAD"}, true
-	return []effect.Pattern{push, unnamed}
 }

@@ -1,6 +1,7 @@
 package constitution
 
 import (
+	"slices"
 	"strings"
 
 	"github.com/yuin/goldmark/ast"
@@ -42,8 +43,11 @@ const (
 )
 
 func topicOf(heading string) topic {
-	found := anyTopic
-	for _, word := range words(heading) {
+	found, all := anyTopic, words(heading)
+	if len(all) == 1 && slices.Contains(importKeys, all[0]) {
+		return importsTopic
+	}
+	for _, word := range all {
 		switch word {
 		case "settings":
 			return settingsTopic
@@ -67,6 +71,8 @@ type parser struct {
 	heading string
 	block   *block
 	set     map[string]place
+	// importList is the list below a line "Imports:".
+	importList ast.Node
 	// quoting names the file that the items under the present heading were taken from.
 	quoting string
 	// foreign is set for a file that is no part of the law, of which only the sentences are read.
@@ -134,6 +140,10 @@ func (p *parser) openHeading(h *ast.Heading) error {
 	if err := p.closeBlock(); err != nil {
 		return err
 	}
+	if p.holdsSettings(h) {
+		_, err := p.paragraph(h, "")
+		return err
+	}
 	text := p.doc.Text(h)
 	p.heading, p.topic = "", anyTopic
 	if !p.foreign {
@@ -141,7 +151,7 @@ func (p *parser) openHeading(h *ast.Heading) error {
 			return nil
 		}
 	}
-	if p.topic = topicOf(text); h.Level == 1 && p.topic < rulesTopic {
+	if p.topic = topicOf(text); h.Level == 1 && p.topic < rulesTopic && !strings.EqualFold(strings.TrimRight(text, "s:"), "import") {
 		p.topic = anyTopic // a title such as "Our modules"
 	} else if p.topic == anyTopic && p.topics[h.Level-1] >= rulesTopic {
 		p.topic = p.topics[h.Level-1]
@@ -245,7 +255,8 @@ func (p *parser) paragraph(node ast.Node, lead string) (string, error) {
 // verbatim lists what reads as law in a code block or a comment, where none is enforced.
 func (p *parser) verbatim(node ast.Node) {
 	for _, l := range p.rawLines(node) {
-		if f, ok := cutField(l); binds(l.raw) || ok && f.key == "when" {
+		_, setting := cutSetting(l)
+		if f, ok := cutField(l); binds(l.raw) || ok && f.key == "when" || setting != "" && !p.foreign {
 			p.notes = append(p.notes, Note{l.path, l.line, l.raw, "it stands in a code block or in HTML: write it as a paragraph or a list item"})
 		}
 	}

@@ -17,7 +17,8 @@ func ruleText(id int, verdict Status, when string) string {
 }
 
 func TestRulesOnlyRestrictInAnyOrderAsANaiveMatcherSays(t *testing.T) {
-	term := rapid.SampledFrom([]string{`intent contains "ab b"`, "intent ends_with baba", "tool == a", "tool != b", "delete", "args.x contains abab", "args.x > 1"})
+	term := rapid.SampledFrom([]string{`intent contains "ab b"`, "intent ends_with baba", "tool == a", "tool != b", "delete", "args.x contains abab", "args.x > 1",
+		"tool == shell", `args.x contains "ab ab"`, "args.x.y starts_with abab", "args.x == abab"})
 	rapid.Check(t, func(t *rapid.T) {
 		var list []string
 		for i := range rapid.IntRange(1, 5).Draw(t, "rules") {
@@ -25,8 +26,9 @@ func TestRulesOnlyRestrictInAnyOrderAsANaiveMatcherSays(t *testing.T) {
 			list = append(list, ruleText(i, Status(rapid.IntRange(0, 1).Draw(t, "verdict")), when))
 		}
 		r := &Request{Effects: []effect.Effect{{Verb: rapid.SampledFrom([]effect.Verb{effect.Read, effect.Delete}).Draw(t, "verb")}}, Action: &effect.Action{
-			Intent: rapid.StringMatching("(ab|BA| | b){0,5}").Draw(t, "intent"), Tool: rapid.StringMatching("[abA]").Draw(t, "tool"),
-			Args: []byte(rapid.SampledFrom([]string{`{}`, `{"x":2}`, `{"x":"ABab"}`, `{"x":["abab"]}`}).Draw(t, "args")),
+			Intent: rapid.StringMatching("(ab|BA| | b){0,5}").Draw(t, "intent"), Tool: rapid.StringMatching("[abA]|Bash|mcp__s__a|mcp_s_a").Draw(t, "tool"),
+			Args: []byte(rapid.SampledFrom([]string{`{}`, `{"x":2}`, `{"x":"ABab"}`, `{"x":["abab"]}`,
+				`{"X":"abab"}`, `{"x":["ab","ab"]}`, `{"x":1,"X":"abab"}`, `{"x":[{"Y":"ababa"}]}`}).Draw(t, "args")),
 		}}
 		with := func(list []string) *Law {
 			l, err := build("Level: basic\n"+strings.Join(list, ""), agents, "")

@@ -13,6 +13,8 @@ import (
 	"github.com/vion-runtime/vion/identity"
 	"github.com/vion-runtime/vion/internal/paths"
 	"github.com/vion-runtime/vion/internal/rules"
+	"github.com/vion-runtime/vion/internal/shell"
+	"github.com/vion-runtime/vion/internal/shell/table"
 )
 
 // A Note is a sentence, a permission or a cap that is not enforced.
@@ -44,7 +46,7 @@ func (l *Law) Review() ([]Note, error) {
 	}
 	var errs []error
 	for _, r := range l.rules {
-		notes = append(notes, l.strangers(r)...)
+		notes = append(append(notes, l.strangers(r)...), strangeVias(r)...)
 		examples, err := r.allExamples()
 		errs = append(errs, err)
 		for _, example := range examples {
@@ -70,6 +72,24 @@ func (l *Law) strangers(r *rule) (notes []Note) {
 			agent := l.registry.Lookup(name)
 			if c.Operator == "==" && (c.Field == "agent" && (agent == nil || !strings.EqualFold(agent.ID, name)) || c.Field == "role" && l.role(name) == nil) {
 				notes = append(notes, Note{r.Path, r.Line, fmt.Sprintf("%s == %s", c.Field, name), fmt.Sprintf("the rule %s names an id that no %s has", r.ID, c.Field)})
+			}
+		}
+	}
+	return notes
+}
+
+// strangeVias lists the commands that a rule takes for a via and that give another, as "make deploy" gives "make".
+func strangeVias(r *rule) (notes []Note) {
+	for _, c := range slices.Concat(r.condition.Comparisons(), r.after.Comparisons()) {
+		for _, via := range c.Values {
+			program, _, several := strings.Cut(via, " ")
+			if c.Field != "via" || c.Operator != "==" || !several || strings.ContainsAny(via, "*?[") || table.Lookup(program) == nil {
+				continue
+			}
+			effects, _ := shell.Read(via+"\n"+via+" x", paths.SampleWorkspace, paths.Sample()) // an error leaves none
+			if len(effects) > 0 && !slices.ContainsFunc(effects, func(e effect.Effect) bool { return e.Via == via }) {
+				why := fmt.Sprintf("the via of that command is %q: in the rule %s, write that, and test args.command for the rest", effects[0].Via, r.ID)
+				notes = append(notes, Note{r.Path, r.Line, "via == " + via, why})
 			}
 		}
 	}

@@ -1,6 +1,7 @@
 package constitution
 
 import (
+	"fmt"
 	"slices"
 	"strings"
 	"unicode"
@@ -42,7 +43,7 @@ func binds(text string) bool {
 	all := words(text)
 	for i, word := range all {
 		switch word {
-		case "must", "mustn't", "never", "shall", "shan't", "should", "shouldn't", "cannot", "can't", "don't", "won't", "only", "always",
+		case "must", "mustn't", "never", "shall", "shan't", "should", "shouldn't", "cannot", "can't", "don't", "won't", "cant", "dont", "only", "always",
 			"require", "requires", "required", "forbid", "forbids", "forbidden", "prohibit", "prohibited", "banned", "barred", "denied", "disallowed",
 			"mandatory", "approval", "approved", "unless", "maximum", "max", "exceed", "exceeds", "limit", "limited", "limits", "capped", "cap",
 			"restricted", "budget", "nobody", "nothing", "halt", "need", "needs", "avoid", "refrain", "blocked":
@@ -268,6 +269,8 @@ func (l *Law) enactSentence(s sentence, module bool) {
 		}
 		if !whole {
 			l.note(s.place, s.text, enforcedInPart)
+		} else if word := prose.UnknownWord(withoutAdvice(text)); word != "" && found[0].Limit == nil {
+			l.note(s.place, s.text, fmt.Sprintf("%q is no word that vion knows, so it stops only actions that use that very word: check its spelling, or write a rule", word))
 		}
 		return
 	}

@@ -68,6 +68,10 @@ func mentionsHalt(text string) bool {
 
 // table reads a HALT table, or else the sentences in a table's rows. The first row is the header.
 func (p *parser) table(rows []row) error {
+	rows, err := p.settingRows(rows)
+	if err != nil {
+		return err
+	}
 	header, body := rows[0], rows[1:]
 	halts := slices.ContainsFunc(rows, func(r row) bool { return mentionsHalt(r.text()) }) ||
 		slices.Contains(words(header.text()), "threshold")

@@ -5,6 +5,8 @@ import (
 	"strings"
 	"unicode"
 	"unicode/utf8"
+
+	"github.com/vion-runtime/vion/internal/spelling"
 )
 
 // A key says what a field of a block is for.
@@ -83,7 +85,7 @@ func resembles(name string) key {
 	}
 	for _, k := range keyNames {
 		slips := 1 + len(k.name)/9
-		if k.key > keyEntity && k.key != keyName && k.key != keyRole && k.key != keyRun && name != "RULES" && distance(name, k.name, slips+1) <= slips {
+		if k.key > keyEntity && k.key != keyName && k.key != keyRole && k.key != keyRun && name != "RULES" && spelling.Distance(name, k.name, slips+1) <= slips {
 			return k.key
 		}
 	}

@@ -1,6 +1,10 @@
 package identity
 
-import "strings"
+import (
+	"strings"
+
+	"github.com/vion-runtime/vion/internal/spelling"
+)
 
 // A Registry holds the agents of one IDENTITY.md. It does not change once parsed.
 type Registry struct {
@@ -21,7 +25,7 @@ func (r *Registry) Nearest(id string) string {
 	nearest, best := "", min(len(id)/3, 3)+1
 	for _, a := range r.agents {
 		for _, name := range append([]string{a.ID, a.Name}, a.Aliases...) {
-			if d := distance(id, upper(name), best); d < best && name != "" {
+			if d := spelling.Distance(id, upper(name), best); d < best && name != "" {
 				nearest, best = a.ID, d
 			}
 		}
@@ -37,29 +41,4 @@ func upper(s string) string {
 		}
 		return r
 	}, s)
-}
-
-// distance counts the insertions, deletions, changes and swaps that lead from a to b, up to limit.
-func distance(a, b string, limit int) int {
-	if len(a)-len(b) >= limit || len(b)-len(a) >= limit || len(b) > maxID {
-		return limit
-	}
-	var rows [3][maxID + 1]uint8
-	for i := range len(a) + 1 {
-		row, above, older := &rows[i%3], &rows[(i+2)%3], &rows[(i+1)%3]
-		for j := range len(b) + 1 {
-			switch {
-			case i == 0 || j == 0:
-				row[j] = uint8(i + j)
-			case a[i-1] == b[j-1]:
-				row[j] = above[j-1]
-			default:
-				row[j] = 1 + min(above[j-1], above[j], row[j-1])
-				if i > 1 && j > 1 && a[i-1] == b[j-2] && a[i-2] == b[j-1] {
-					row[j] = min(row[j], older[j-2]+1)
-				}
-			}
-		}
-	}
-	return min(int(rows[len(a)%3][len(b)]), limit)
 }

@@ -18,6 +18,10 @@ type Effect struct {
 	// resource, or the object of a clause.
 	Target string `json:"target,omitempty"`
 	Marks  Marks  `json:"marks,omitzero"`
+	// Root is where a file's path from its workspace starts in Target, or 0. See [Effect.Inner].
+	Root uint16 `json:"-"`
+	// Deep is set where the last name in Target is looked for at every depth below its folder.
+	Deep bool `json:"-"`
 	// Via is what has the effect: a program with its subcommand ("git reset"),
 	// a tool, or the verb class of a clause ("search"). It is never a wrapper.
 	Via string `json:"via,omitempty"`

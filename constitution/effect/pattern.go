@@ -4,8 +4,6 @@ import (
 	"path"
 	"slices"
 	"strings"
-
-	"github.com/bmatcuk/doublestar/v4"
 )
 
 // A Match says how well a pattern fits an effect. Prose is not always clear,
@@ -27,6 +25,8 @@ type Pattern struct {
 	Not   Marks `json:"not,omitzero"`   // none of these
 	// Targets are globs, of which the effect's target must match one.
 	Targets []string `json:"targets,omitempty"`
+	// Exact is set in a grant or an exception, whose Targets hold only for what they plainly name.
+	Exact bool `json:"exact,omitzero"`
 	// Vias are globs for a tool or a program, with or without its subcommand.
 	Vias []string `json:"vias,omitempty"`
 	// Acts are verb classes, of which the effect's must be one. An effect that
@@ -54,15 +54,18 @@ func (p *Pattern) Match(e *Effect) Match {
 		!e.Marks.Has(p.Marks) || e.Marks&p.Not != 0 || p.Prose && len(e.Topics) == 0 {
 		return No
 	}
-	if len(p.Targets) > 0 && !p.hasTarget(e) || len(p.Vias) > 0 && !p.hasVia(e) || len(p.Acts) > 0 && !p.hasAct(e) {
+	if len(p.Vias) > 0 && !p.hasVia(e) || len(p.Acts) > 0 && !p.hasAct(e) {
 		return No
 	}
 	if len(p.Words) > 0 && !(Term{Any: p.Words}).inTarget(e) && !(Term{Any: p.Words, Reach: Subject}).among(e.Topics) {
 		return No
 	}
 	match := Yes
+	if len(p.Targets) > 0 {
+		match = p.matchTargets(e)
+	}
 	if len(p.Topics)+len(p.Without) > 0 {
-		match = p.matchTopics(e)
+		match = min(match, p.matchTopics(e))
 	}
 	if p.Over != nil || p.UpTo != nil {
 		match = min(match, p.matchAmount(e.Amount))
@@ -85,15 +88,6 @@ func MatchAny(patterns []Pattern, e *Effect) Match {
 		}
 	}
 	return best
-}
-
-func (p *Pattern) hasTarget(e *Effect) bool {
-	for _, glob := range p.Targets {
-		if doublestar.MatchUnvalidated(glob, e.Target) {
-			return true
-		}
-	}
-	return false
 }
 
 func (p *Pattern) hasVia(e *Effect) bool {

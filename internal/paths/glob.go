@@ -176,6 +176,9 @@ func Under(facts effect.Facts, verb effect.Verb, cwd, dir string, names []string
 	for _, name := range names {
 		name = path.Base(name)
 		e := patternEffect(facts, verb, cwd, dir, name, NoFollow)
+		if e.Deep = true; e.Root == 0 && t.places != nil && holdsAny(t.path, t.places.Workspaces) {
+			e.Root = uint16(strings.LastIndexByte(e.Target, '/') + 1)
+		}
 		if t.places != nil && !t.isDir && newMatcher(name).match(path.Base(t.path)) {
 			e.Marks |= t.effect().Marks &^ zones // dir may be a file, which find tests too
 		}

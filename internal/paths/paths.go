@@ -119,9 +119,23 @@ func (t *target) effect() effect.Effect {
 		e.Marks |= effect.Unresolved
 		return e
 	}
+	e.Root = t.root()
 	e.Marks |= t.placeMarks()
 	e.Marks |= t.governanceMarks(e.Marks)
 	return e
+}
+
+// root gives where the path from the innermost workspace starts, or 0 where there is none.
+func (t *target) root() (at uint16) {
+	for _, workspace := range t.places.Workspaces {
+		if rest, ok := cutFolder(t.path, workspace); ok {
+			at = max(at, uint16(len(t.path)-len(rest)))
+		}
+	}
+	if at == 0 && t.how&Recursive != 0 && holdsAny(t.path, t.places.Workspaces) {
+		return uint16(len(t.path))
+	}
+	return at
 }
 
 // nameMarks gives the marks that follow from what a file is called.

@@ -117,7 +117,7 @@ func (g Grant) Covers(held []Grant) (patterns []effect.Pattern, reach effect.Ver
 				patterns = append(patterns, p)
 				continue
 			}
-			p.Acts, p.Topics, p.Without, p.Not = nil, nil, nil, effect.Secret|effect.Outside
+			p.Acts, p.Topics, p.Without, p.Not, p.Exact = nil, nil, nil, effect.Secret|effect.Outside, true
 			if slices.ContainsFunc(d.exact, func(term string) bool { return strings.HasPrefix(term, "/") }) {
 				p.Not = effect.Secret
 			}

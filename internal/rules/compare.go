@@ -10,6 +10,7 @@ import (
 
 	"github.com/vion-runtime/vion/constitution/effect"
 	"github.com/vion-runtime/vion/internal/prose"
+	"github.com/vion-runtime/vion/internal/tools"
 )
 
 type operator uint8
@@ -21,6 +22,7 @@ const (
 	endsWith
 	matchesGlob
 	matchesPattern
+	hasFlag
 	less
 	atMost
 	greater
@@ -29,7 +31,7 @@ const (
 
 // The names after the operators' own are other spellings of the first two.
 var operatorNames = []string{
-	"==", "contains", "starts_with", "ends_with", "matches", "matches_pattern", "<", "<=", ">", ">=",
+	"==", "contains", "starts_with", "ends_with", "matches", "matches_pattern", "has_flag", "<", "<=", ">", ">=",
 	"!=", "in", "contains_any",
 }
 
@@ -51,6 +53,12 @@ type test struct {
 	exempts bool
 	// relative is set where a glob names no root.
 	relative bool
+	// equality is set where "target ==" is read as a glob, whose bare name may as well be a table or a host.
+	equality bool
+	// needed is set under a negation in an exception, which a missing argument must not earn.
+	needed bool
+	// anyShell is set where the tool that is named stands for every client's shell.
+	anyShell bool
 }
 
 // fold sees through look-alike letters only to catch: a look-alike of an exempt host is another host.
@@ -70,8 +78,10 @@ func matchOf(holds bool) effect.Match {
 
 func (t *test) eval(in *Input, e *effect.Effect) effect.Match {
 	switch s := t.field.source; {
-	case s == toolField && !t.exempts && ownName(in.text(s)) != "":
-		return max(t.onText(in.raw(s), in.text(s)), t.onText(ownName(in.raw(s)), ownName(in.text(s))))
+	case t.anyShell && tools.IsShell(in.Action.Tool):
+		return effect.Yes
+	case s == toolField && !t.exempts && tools.OwnName(in.text(s)) != "":
+		return max(t.onText(in.raw(s), in.text(s)), t.onText(tools.OwnName(in.raw(s)), tools.OwnName(in.text(s))))
 	case s <= textField:
 		if exact := in.raw(s); exact != "" {
 			return t.onText(exact, in.text(s))
@@ -80,18 +90,24 @@ func (t *test) eval(in *Input, e *effect.Effect) effect.Match {
 	case s == roleField:
 		return t.onRoles(in)
 	case s == argsField || s == payloadField:
-		return t.onJSON(in.json(&t.field), 0)
+		if v := in.json(&t.field); !t.exempts || !v.respelt {
+			return t.onJSON(v, 0)
+		}
+		return effect.No
 	case e == nil:
 		return effect.No
 	case s == viaField && (t.operator == equals || t.operator == matchesGlob):
 		vias := effect.Pattern{Vias: t.written}
-		if name := ownName(e.Via); name != "" && !t.exempts {
+		if name := tools.OwnName(e.Via); name != "" && !t.exempts {
 			return max(vias.Match(e), vias.Match(&effect.Effect{Via: name}))
 		}
 		return vias.Match(e)
 	case s == viaField:
 		return t.onText(e.Via, Fold(e.Via))
 	case s == targetField:
+		if host := hostOf(e); host != nil {
+			return max(t.onTarget(e), t.onTarget(host))
+		}
 		return t.onTarget(e)
 	case e.Amount != nil:
 		return t.onNumber(*e.Amount)
@@ -122,6 +138,15 @@ func (t *test) onTarget(e *effect.Effect) effect.Match {
 		result = t.globs.Match(e)
 	} else {
 		result = t.onText(e.Target, Fold(e.Target))
+		inner, _ := e.Inner()
+		// A name that is looked for at every depth does not say how a path starts.
+		placed := e.Kind == effect.File && (!t.exempts || !e.Deep || strings.Contains(inner, "/"))
+		if placed && inner != "" {
+			result = max(result, t.onText(inner, Fold(inner)))
+		}
+		if placed && t.globs.Targets != nil {
+			result = max(result, t.globs.Match(e))
+		}
 	}
 	switch {
 	case e.Marks&effect.Unresolved != 0 && (t.exempts || result == effect.No):
@@ -135,6 +160,8 @@ func (t *test) onTarget(e *effect.Effect) effect.Match {
 // onJSON catches a list if any member matches, and exempts it only if all do.
 func (t *test) onJSON(v value, depth int) effect.Match {
 	switch {
+	case t.needed && (v.Type == gjson.Null || v.Raw == `""` || v.IsArray() && !v.Get("0").Exists()):
+		return effect.Yes
 	case v.Type == gjson.Null:
 		return matchOf(t.operator == equals && (slices.Contains(t.written, "") || slices.Contains(t.written, "null")))
 	case v.Type != gjson.JSON:
@@ -143,6 +170,9 @@ func (t *test) onJSON(v value, depth int) effect.Match {
 		return effect.Maybe
 	}
 	result, first := effect.No, true
+	if line, ok := joined(v.Result); ok && !t.exempts && t.operator < hasFlag {
+		result = t.onText(line, Fold(line))
+	}
 	v.ForEach(func(_, member gjson.Result) bool {
 		m := t.onJSON(newValue(member), depth+1)
 		if t.exempts && !first {
@@ -158,7 +188,15 @@ func (t *test) onJSON(v value, depth int) effect.Match {
 
 func (t *test) onText(exact, folded string) effect.Match {
 	if t.exempts {
-		folded = t.fold(exact)
+		if folded = t.fold(exact); t.operator != equals && t.operator < less && climbs(folded) {
+			return effect.No
+		}
+		// Several addresses in one text are a list.
+		if at := strings.IndexByte(exact, '@'); at >= 0 && t.operator != equals && strings.Contains(exact[at+1:], "@") {
+			if list := strings.FieldsFunc(exact, func(r rune) bool { return r == ',' || r == ';' }); len(list) > 1 {
+				return matchOf(every(list, func(one string) bool { return t.onText(strings.TrimSpace(one), "") == effect.Yes }))
+			}
+		}
 	}
 	var holds func(text, part string) bool
 	switch t.operator {
@@ -166,7 +204,7 @@ func (t *test) onText(exact, folded string) effect.Match {
 		if t.field.source != argsField && t.field.source != payloadField {
 			return matchOf(slices.Contains(t.folded, folded))
 		}
-		if slices.Contains(t.written, exact) {
+		if slices.Contains(t.written, exact) || !t.exempts && (slices.Contains(t.folded, folded) || slices.Contains(t.folded, strings.TrimSpace(folded))) {
 			return effect.Yes
 		}
 		if n, err := udecimal.Parse(exact); err == nil {
@@ -180,7 +218,9 @@ func (t *test) onText(exact, folded string) effect.Match {
 	case endsWith:
 		holds = strings.HasSuffix
 	case matchesGlob:
-		return t.globs.Match(&effect.Effect{Target: folded})
+		return matchOf(slices.ContainsFunc(t.folded, func(glob string) bool { return fits(glob, folded, t.exempts) }))
+	case hasFlag:
+		return passes(exact, t.written)
 	case matchesPattern:
 		return matchOf(slices.ContainsFunc(t.regexps(), func(r *regexp.Regexp) bool {
 			return r.MatchString(exact) || !t.exempts && folded != exact && r.MatchString(folded)

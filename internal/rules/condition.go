@@ -15,6 +15,7 @@ import (
 	"strings"
 
 	"github.com/vion-runtime/vion/constitution/effect"
+	"github.com/vion-runtime/vion/internal/web"
 )
 
 type form uint8
@@ -97,11 +98,26 @@ func (c *Condition) Eval(in *Input, e *effect.Effect) effect.Match {
 	case effects:
 		if e != nil {
 			result = effect.MatchAny(c.patterns, e)
+			if host := hostOf(e); host != nil {
+				result = max(result, effect.MatchAny(c.patterns, host))
+			}
 		}
 	case comparison:
 		result = c.test.eval(in, e)
 	}
 	return result
+}
+
+// hostOf gives an effect on a remote repository as one on its host, or nil.
+func hostOf(e *effect.Effect) *effect.Effect {
+	if e.Kind != effect.Repository || e.Marks&effect.External == 0 {
+		return nil
+	}
+	name := web.RemoteHost(e.Target)
+	if name == "" {
+		return nil
+	}
+	return &effect.Effect{Verb: e.Verb, Kind: effect.Host, Target: name, Marks: e.Marks, Via: e.Via}
 }
 
 // Judge gives the best match among an action's effects, and which effects match at all.

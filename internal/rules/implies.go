@@ -46,12 +46,12 @@ func within(p, q effect.Pattern) bool {
 
 func (t *test) implies(u *test) bool {
 	switch {
-	case t.field != u.field || t.operator != u.operator || t.exempts != u.exempts || t.relative != u.relative:
+	case t.field != u.field || t.operator != u.operator || t.exempts != u.exempts || t.relative != u.relative || t.needed != u.needed || t.equality != u.equality:
 		return false
 	case t.operator >= less && len(t.numbers) == 1 && len(u.numbers) == 1:
 		a, b := t.numbers[0], u.numbers[0]
 		return a.Currency == b.Currency && (a.Value.Equal(b.Value) || u.onNumber(a) == effect.Yes)
-	case t.operator >= contains && t.operator <= endsWith:
+	case t.operator >= contains && t.operator <= endsWith && (t.field.source != targetField || t.operator != startsWith):
 		return every(t.folded, func(part string) bool { return u.onText(part, part) == effect.Yes })
 	}
 	return every(t.written, func(v string) bool { return slices.Contains(u.written, v) })

@@ -6,6 +6,8 @@ import (
 	"strings"
 
 	"github.com/tidwall/gjson"
+
+	"github.com/vion-runtime/vion/internal/tools"
 )
 
 // An Index finds, among many conditions, the few that an action could satisfy.
@@ -19,6 +21,7 @@ type Index struct {
 	always  []int32
 	phrases []*phraseTable
 	names   []nameTable
+	shells  []int32 // those that any shell tool could satisfy
 }
 
 const gramSize = 4
@@ -94,6 +97,9 @@ func NewIndex(conditions []*Condition) *Index {
 }
 
 func (x *Index) add(t *test, owner int32) {
+	if t.anyShell {
+		x.shells = append(x.shells, owner)
+	}
 	if t.operator == equals {
 		at := slices.IndexFunc(x.names, func(n nameTable) bool { return n.source == t.field.source })
 		if at < 0 {
@@ -171,9 +177,12 @@ func (x *Index) Candidates(in *Input, buffer []int32) []int32 {
 	found, limit := buffer[:0], 2*x.size+16
 	for _, table := range x.names {
 		found = append(found, table.owners[in.text(table.source)]...)
-		if name := ownName(in.text(table.source)); name != "" && table.source == toolField {
+		if name := tools.OwnName(in.text(table.source)); name != "" && table.source == toolField {
 			found = append(found, table.owners[name]...)
 		}
+	}
+	if len(x.shells) > 0 && tools.IsShell(in.Action.Tool) {
+		found = append(found, x.shells...)
 	}
 	for _, table := range x.phrases {
 		if table.field.source <= textField {

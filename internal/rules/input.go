@@ -4,8 +4,6 @@ import (
 	"strings"
 	"unicode"
 
-	"github.com/tidwall/gjson"
-
 	"github.com/vion-runtime/vion/constitution/effect"
 	"github.com/vion-runtime/vion/identity"
 	"github.com/vion-runtime/vion/internal/safety"
@@ -53,20 +51,7 @@ var fieldNames = []string{
 type field struct {
 	source source
 	name   string // as written: "args.to"
-	path   string // within the JSON of args or payload
-}
-
-// A value is a piece of an action's JSON, with its folded text where it is a scalar.
-type value struct {
-	gjson.Result
-	folded string
-}
-
-func newValue(r gjson.Result) value {
-	if r.Type == gjson.JSON {
-		return value{Result: r}
-	}
-	return value{r, Fold(r.String())}
+	path   string // the keys within args or payload, with dots between them
 }
 
 func (in *Input) raw(s source) string {
@@ -89,40 +74,12 @@ func (in *Input) raw(s source) string {
 	return a.Intent + " " + a.Tool + " " + a.Scope
 }
 
-// ownName is the tool of mcp__server__tool, and empty for any other name. A rule catches a
-// served tool by that name too. An exception must give the whole, as any server may use a name.
-func ownName(tool string) string {
-	rest, served := strings.CutPrefix(tool, "mcp__")
-	if !served {
-		return ""
-	}
-	_, name, _ := strings.Cut(rest, "__")
-	return name
-}
-
 func (in *Input) text(s source) string {
 	if in.known&(1<<s) == 0 {
 		in.folded[s] = Fold(in.raw(s))
 		in.known |= 1 << s
 	}
 	return in.folded[s]
-}
-
-func (in *Input) json(f *field) value {
-	if in.lastField != f.name {
-		data := in.Action.Args
-		if f.source == payloadField {
-			data = in.Action.Payload
-		}
-		var found gjson.Result
-		if f.path == "" {
-			found = gjson.ParseBytes(data)
-		} else {
-			found = gjson.GetBytes(data, f.path)
-		}
-		in.lastField, in.lastValue = f.name, newValue(found)
-	}
-	return in.lastValue
 }
 
 func foldUnusual(text string) string {

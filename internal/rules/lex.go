@@ -5,6 +5,8 @@ import (
 	"fmt"
 	"strings"
 	"unicode/utf8"
+
+	"github.com/vion-runtime/vion/internal/spelling"
 )
 
 type token struct {
@@ -92,30 +94,9 @@ func Unknown(what, word string, known []string) error {
 func Nearest(word string, known []string) string {
 	nearest, least := "", 3
 	for _, candidate := range known {
-		if len(word) > len(candidate)+2 {
-			continue
-		}
-		if d := distance(strings.ToLower(word), strings.ToLower(candidate)); d < least && 2*d <= len(candidate) {
+		if d := spelling.Distance(strings.ToLower(word), strings.ToLower(candidate), least); d < least && 2*d <= len(candidate) {
 			nearest, least = candidate, d
 		}
 	}
 	return nearest
-}
-
-func distance(a, b string) int {
-	row := make([]int, len(b)+1)
-	for j := range row {
-		row[j] = j
-	}
-	for i := range len(a) {
-		diagonal := row[0]
-		row[0]++
-		for j := range len(b) {
-			if a[i] != b[j] {
-				diagonal++
-			}
-			diagonal, row[j+1] = row[j+1], min(diagonal, row[j]+1, row[j+1]+1)
-		}
-	}
-	return row[len(b)]
 }

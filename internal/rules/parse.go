@@ -10,7 +10,6 @@ import (
 	"sync"
 
 	"github.com/bmatcuk/doublestar/v4"
-	"github.com/tidwall/gjson"
 
 	"github.com/vion-runtime/vion/internal/prose"
 )
@@ -20,7 +19,9 @@ const maxDepth = 32
 type parser struct {
 	tokens  []token
 	exempts bool
-	depth   int
+	// exception is set throughout an "unless", while exempts turns with each negation.
+	exception bool
+	depth     int
 }
 
 // Parse reads a condition. With exempts it is one that lets an action off, as
@@ -30,7 +31,7 @@ func Parse(text string, exempts bool) (*Condition, error) {
 	if err != nil {
 		return nil, err
 	}
-	p := parser{tokens: tokens, exempts: exempts}
+	p := parser{tokens: tokens, exempts: exempts, exception: exempts}
 	c, err := p.series(anyOf)
 	if err == nil && len(p.tokens) > 0 {
 		return nil, fmt.Errorf(`unexpected %.40q: join conditions with "and" or "or", and quote a value that has spaces`, p.tokens[0].text)
@@ -73,7 +74,7 @@ func (p *parser) series(f form) (*Condition, error) {
 			return term, nil
 		}
 		if terms = append(terms, term); !more {
-			return join(f, terms), nil
+			return join(f, terms), contradiction(f, terms)
 		}
 	}
 }
@@ -144,11 +145,7 @@ func (p *parser) comparison() (*Condition, error) {
 	}
 	f := field{source: source(at), name: fieldNames[at]}
 	if path != "" {
-		keys := strings.Split(path, ".")
-		for i := range keys {
-			keys[i] = gjson.Escape(keys[i])
-		}
-		f.name, f.path = f.name+"."+path, strings.Join(keys, ".")
+		f.name, f.path = f.name+"."+path, path
 	}
 	negate := p.take("not")
 	word := strings.ToLower(p.next().text)
@@ -162,14 +159,18 @@ func (p *parser) comparison() (*Condition, error) {
 		op, negate = int(equals), negate != (word == "!=")
 	}
 	build := func() (*Condition, error) {
+		first := p.peek(0)
 		values, err := p.values()
+		if err == nil {
+			err = misspelt(f, word, first, values)
+		}
 		if err != nil {
 			return nil, fmt.Errorf("after %s %s: %w", f.name, word, err)
 		}
 		if f.source >= verbField {
 			return effectField(f, operator(op), values)
 		}
-		t := &test{field: f, operator: operator(op), written: values, exempts: p.exempts}
+		t := &test{field: f, operator: operator(op), written: values, exempts: p.exempts, needed: p.exception && !p.exempts}
 		err = t.prepare()
 		return &Condition{form: comparison, test: t, perEffect: f.source >= targetField}, err
 	}
@@ -201,11 +202,13 @@ func (t *test) prepare() error {
 	}
 	// A file's target is absolute, so "target == .env" could never hold as plain text.
 	if t.field.source == targetField && t.operator == equals {
-		t.operator = matchesGlob
+		t.operator, t.equality = matchesGlob, true
 	}
+	t.globs.Exact = t.exempts
 	for _, v := range t.written {
 		folded := t.fold(v)
 		t.folded = append(t.folded, folded)
+		t.anyShell = t.anyShell || t.field.source == toolField && t.operator == equals && !t.exempts && (folded == "shell" || folded == "bash")
 		switch numeric := t.operator >= less || t.field.source == amountField; {
 		case numeric || t.operator == equals && v != "" && v[0] <= '9':
 			if n, ok := number(v); ok {
@@ -216,10 +219,14 @@ func (t *test) prepare() error {
 		case t.operator == equals:
 		case folded == "":
 			return fmt.Errorf("%s needs some text", t.operator)
-		case t.operator == matchesGlob:
-			if err := t.addGlob(v, folded); err != nil {
+		case t.operator == matchesGlob && !doublestar.ValidatePattern(v):
+			return fmt.Errorf("%.40q is not a valid glob", v)
+		case t.field.source == targetField && (t.operator == matchesGlob || t.operator == startsWith):
+			if err := t.addPath(v); err != nil {
 				return err
 			}
+		case t.operator == hasFlag && (len(v) < 2 || v[0] != '-'):
+			return fmt.Errorf("has_flag needs a flag such as --force, not %.40q", v)
 		case t.operator == matchesPattern:
 			if _, err := syntax.Parse("(?i)"+v, syntax.Perl); err != nil {
 				return fmt.Errorf("%w (the syntax is RE2, which has no look-around)", err)
@@ -233,28 +240,6 @@ func (t *test) prepare() error {
 			}
 			return compiled
 		})
-	}
-	return nil
-}
-
-func (t *test) addGlob(glob, folded string) error {
-	if !doublestar.ValidatePattern(glob) {
-		return fmt.Errorf("%.40q is not a valid glob", glob)
-	}
-	if t.field.source != targetField {
-		t.globs.Targets = append(t.globs.Targets, folded)
-		return nil
-	}
-	if strings.HasSuffix(glob, "/") {
-		glob += "**"
-	}
-	glob, inHome := strings.CutPrefix(strings.TrimPrefix(glob, "./"), "~/")
-	if inHome && t.exempts {
-		return errors.New(`"~" differs from host to host: give an exception an absolute path`)
-	}
-	t.globs.Targets = append(t.globs.Targets, glob)
-	if !strings.HasPrefix(glob, "/") && !strings.HasPrefix(glob, "**") && !strings.Contains(glob, ":/") {
-		t.globs.Targets, t.relative = append(t.globs.Targets, "**/"+glob), true
 	}
 	return nil
 }

@@ -78,6 +78,10 @@ func (c *call) module() {
 // runFile follows a script file, or standard input for "-". One that was on disk before is as any unknown program.
 func (c *call) runFile(language, name string, args []string) {
 	text, written := c.content(name)
+	// A rule may name the script, whichever way it is started.
+	if script := path.Base(name); known(script) && strings.Contains(script, ".") && !strings.Contains(name, "://") {
+		c.emit(effect.Effect{Verb: effect.Execute, Kind: effect.Program, Target: script, Via: c.via})
+	}
 	switch {
 	case strings.HasPrefix(name, "http://") || strings.HasPrefix(name, "https://"):
 		c.executes(effect.Downloaded)

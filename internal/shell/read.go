@@ -184,9 +184,12 @@ type effectKey struct {
 	kind        effect.Kind
 	marks       effect.Marks
 	target, via string
+	deep        bool
 }
 
-func keyOf(e *effect.Effect) effectKey { return effectKey{e.Verb, e.Kind, e.Marks, e.Target, e.Via} }
+func keyOf(e *effect.Effect) effectKey {
+	return effectKey{e.Verb, e.Kind, e.Marks, e.Target, e.Via, e.Deep}
+}
 
 // emit records an effect, once.
 func (r *reader) emit(e effect.Effect) {

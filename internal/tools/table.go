@@ -1,6 +1,9 @@
 package tools
 
-import "strings"
+import (
+	"slices"
+	"strings"
+)
 
 // A sort is a family of tools that take the same arguments and do the same thing.
 type sort uint8
@@ -116,6 +119,27 @@ func identify(name string) tool {
 		t.sort = unknownTool
 	}
 	return t
+}
+
+// OwnName gives the name of an MCP server's tool without the server, and "" for any other name.
+func OwnName(name string) string {
+	if len(name) > len("mcp_") && name[0]|0x20 == 'm' && name[2]|0x20 == 'p' {
+		if t := identify(name); t.served {
+			return t.bare
+		}
+	}
+	return ""
+}
+
+// IsShell reports whether a tool, by whatever name a client gives it, runs a shell command.
+func IsShell(name string) bool { return identify(name).sort == shellCommand }
+
+// IsCommand reports whether a shell tool takes its command under this key.
+func IsCommand(key string) bool { return slices.Contains(commandKeys, fold(key)) }
+
+// SameKey reports whether a tool may take two keys of its arguments for one.
+func SameKey(a, b string) bool {
+	return a != "" && b != "" && a[0]|0x20 == b[0]|0x20 && fold(a) == fold(b)
 }
 
 // afterServer splits server_tool, where both may hold underscores. The server is

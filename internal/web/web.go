@@ -5,6 +5,10 @@ import (
 	"net/netip"
 	"net/url"
 	"strings"
+	"unicode"
+	"unicode/utf8"
+
+	"golang.org/x/text/unicode/norm"
 
 	"github.com/vion-runtime/vion/constitution/effect"
 	"github.com/vion-runtime/vion/internal/paths"
@@ -107,7 +111,35 @@ func split(address string) (host, path string) {
 	if err != nil || strings.ContainsAny(u.Host, "$*,") {
 		return "", path
 	}
-	return strings.TrimSuffix(strings.ToLower(u.Hostname()), "."), path
+	return strings.TrimSuffix(plainHost(u.Hostname()), "."), path
+}
+
+// plainHost maps a name as clients do before they look it up: wide letters and dots to plain ones, and invisible ones to none.
+func plainHost(name string) string {
+	return strings.Map(func(r rune) rune {
+		switch {
+		case r < utf8.RuneSelf:
+		case r == '。':
+			return '.'
+		case unicode.In(r, unicode.Cf, unicode.Variation_Selector):
+			return -1
+		}
+		return unicode.ToLower(r)
+	}, norm.NFKC.String(name))
+}
+
+// RemoteHost gives the host of a git remote that is written as a URL or as user@host:path, or "".
+func RemoteHost(remote string) string {
+	remote, _, _ = strings.Cut(remote, " ")
+	before, after, ok := strings.Cut(remote, ":")
+	if !ok || before == "file" || strings.Contains(before, "/") {
+		return ""
+	}
+	if !strings.HasPrefix(after, "//") {
+		remote = before
+	}
+	host, _ := split(remote)
+	return host
 }
 
 func loopback(host string) bool {

@@ -13,6 +13,7 @@
 //	values FLAG...    these take a value; so does each flag whose value a row uses
 //	attached FLAG...  these take a value only in the same word, as in -i.bak
 //	dry FLAG...       these make a dry run, as --dry-run does for all but files
+//	aliases A=B...    rules know the subcommand A as B; with PROGRAM/A=B, in that program alone
 //	ordered           options end at the first operand
 //	long              -name is one option, not a cluster of letters
 //	abbreviated       a long option may be cut short
@@ -77,6 +78,7 @@ type Program struct {
 	// Subcommands is set where the first operand chooses what the program does.
 	Subcommands bool
 
+	aliases                    []string
 	values, attached, dry      []string
 	ordered, long, abbreviated bool
 }
@@ -210,6 +212,8 @@ func parse(body string) (p *Program, err error) {
 			p.attached = append(p.attached, undash(words[1:])...)
 		case "dry":
 			p.dry = append(p.dry, undash(words[1:])...)
+		case "aliases":
+			p.aliases = append(p.aliases, words[1:]...)
 		case "ordered":
 			p.ordered = true
 		case "long":
@@ -221,6 +225,17 @@ func parse(body string) (p *Program, err error) {
 		}
 	}
 	return p, err
+}
+
+// Subcommand gives the usual name of a subcommand of the program that was called by name.
+func (p *Program) Subcommand(name, written string) string {
+	for _, pair := range p.aliases {
+		alias, usual, _ := strings.Cut(pair, "=")
+		if only, rest, ok := strings.Cut(alias, "/"); alias == written || ok && only == name && rest == written {
+			return usual
+		}
+	}
+	return written
 }
 
 func undash(flags []string) []string {
@@ -296,7 +311,7 @@ func (p *Program) addWord(step *Step, word string) {
 		step.targets = append(step.targets, target{flags: flags})
 	case step.Verb == 0 || word[0] < 'a' || word[0] == '~':
 		step.targets = append(step.targets, target{word: word})
-	case word == "tree" || word == "link" || word == "metadata" || word == "harmless":
+	case word == "tree" || word == "link" || word == "metadata" || word == "harmless" || word == "perhaps":
 		step.Manners = append(step.Manners, word)
 	case kind.UnmarshalText([]byte(word)) == nil:
 		step.Kind = kind
