@@ -23,8 +23,9 @@ const MaxSize = 2 * tools.MaxAction
 var ErrTooLarge = fmt.Errorf("the event is larger than %d MB", MaxSize>>20)
 
 // Parse fills in call from one event. Members that it does not know are
-// ignored, as other tools add their own. One that it knows is matched in any
-// case and may stand only once, so that no two readers see different actions.
+// ignored, as other tools add their own, unless they look like an argument or a
+// slip. One that it knows is matched in any case and may stand only once,
+// so that no two readers see different actions.
 func Parse(data []byte, call *orchestrator.Call) (err error) {
 	data = bytes.TrimPrefix(data, []byte("\uFEFF"))
 	switch {
@@ -112,7 +113,10 @@ func set(call *orchestrator.Call, key string, value gjson.Result) (which uint, e
 		call.Payload = raw(value)
 		return 1 << 12, nil
 	}
-	return 0, nil
+	if value.Type == gjson.Null {
+		return 0, nil
+	}
+	return 0, stray(key)
 }
 
 func raw(value gjson.Result) []byte {

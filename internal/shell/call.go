@@ -23,6 +23,8 @@ type call struct {
 	printed bool     // a step has said what the program prints
 	sources []string // the files that it reads
 	filters bool     // its output is made from its input
+
+	inMemory bool // its database ends with it
 }
 
 // programName gives the name under which the table knows a program.
@@ -145,7 +147,7 @@ func (c *call) follow(program *table.Program, args []string) {
 		}
 		c.taken, c.via = taken, via
 		if taken > 0 {
-			c.via += " " + strings.Join(c.line.Operands[:taken], " ")
+			c.via += " " + program.Subcommand(c.name, strings.Join(c.line.Operands[:taken], " "))
 		}
 		for k := range row.Steps {
 			c.step(&row.Steps[k])
@@ -175,7 +177,7 @@ func (c *call) step(step *table.Step) {
 	case step.Kind == 0 && step.Verb&(effect.Read|effect.Write|effect.Delete) != 0:
 		var m manner
 		for _, name := range step.Manners {
-			m |= 1 << slices.Index([]string{"tree", "link", "metadata", "harmless"}, name)
+			m |= 1 << slices.Index([]string{"tree", "link", "metadata", "harmless", "perhaps"}, name)
 		}
 		if step.Verb == effect.Read && m&metadata == 0 {
 			c.filters, c.sources = true, append(c.sources, targets...)

@@ -16,17 +16,19 @@ const (
 	link                        // on a final link itself
 	metadata                    // without seeing the content
 	harmless                    // so that nothing is lost, wherever it is
+	perhaps                     // on one reading of what is unclear, which is no attempt on the law
 	ifSystem                    // on another host, where only the operating system is known to matter
 	ifSecret                    // perhaps not at all: the word matters only if it names a secret
-	perhaps                     // on one reading of an unknown word, which is no attempt on the law
 	followed                    // the path has been led through this command's own links
 )
 
 func (r *reader) places() *effect.Places {
-	if r.facts == nil {
-		return &effect.Places{}
+	if r.facts != nil {
+		if places := r.facts.Places(); places != nil {
+			return places
+		}
 	}
-	return r.facts.Places()
+	return &effect.Places{}
 }
 
 func (r *reader) home() string { return orUnknown(r.places().Home) }

@@ -33,9 +33,11 @@ func (c *call) grep() {
 	if !recursive {
 		c.reads(files, m)
 	}
-	names := slices.DeleteFunc(c.line.Values("include", "g", "glob"), func(glob string) bool { return strings.HasPrefix(glob, "!") })
-	for i := range names {
-		names[i] = display(names[i])
+	var names []string
+	for _, glob := range c.line.Values("include", "g", "glob") {
+		if !strings.HasPrefix(glob, "!") {
+			names = append(names, alternatives(display(glob))...)
+		}
 	}
 	leaks := recursive && !lists && m == 0 && c.seeksSecrets(patterns)
 	for _, file := range files {
@@ -56,6 +58,29 @@ func (c *call) grep() {
 			c.says(file + "\n")
 		}
 	}
+}
+
+// alternatives spells out the braces of a glob, so that *.{env,txt} shows what it selects. Too many select anything.
+func alternatives(glob string) []string {
+	const most = 256
+	all := []string{glob}
+	for i, steps := 0, 0; i < len(all); steps++ {
+		open := strings.LastIndexByte(all[i], '{')
+		choices, after, closed := strings.Cut(all[i][open+1:], "}")
+		if open < 0 || !closed {
+			i++
+			continue
+		}
+		if steps+len(all)+strings.Count(choices, ",") > most {
+			return []string{"*"}
+		}
+		spelt := strings.Split(choices, ",")
+		for k := range spelt {
+			spelt[k] = all[i][:open] + spelt[k] + after
+		}
+		all = slices.Replace(all, i, i+1, spelt...)
+	}
+	return all
 }
 
 // grepInput prints some lines of standard input. To search the environment for credentials is to print them.

@@ -164,6 +164,8 @@ func (c *call) programStep(name string, targets []string) bool {
 		c.git()
 	case "revert":
 		c.revert()
+	case "patch":
+		c.patch(targets)
 	case "sweep":
 		c.sweep(targets)
 	case "show":

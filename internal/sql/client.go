@@ -27,7 +27,7 @@ func (r *reader) clientCommand(line string) {
 	case `\i`, `\ir`, `\include`, `\.`, ".read":
 		if file != "" {
 			r.file(effect.Read, file, name)
-			r.add(effect.Execute, "", 0, name)
+			r.runsUnseen("", name)
 		}
 	case ".import":
 		for _, source := range fields[1:max(1, len(fields)-1)] {

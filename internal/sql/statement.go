@@ -61,13 +61,16 @@ func (r *reader) statement(ts tokens) {
 		}
 	case "restore", "purge", "shutdown":
 		r.add(effect.Write, "", destroys, first)
-	case "call", "kill":
+	case "call":
+		name, _ := ts[1:].name()
+		r.runsUnseen(name, first)
+	case "kill":
 		name, _ := ts[1:].name()
 		r.add(effect.Execute, name, 0, first)
 	case "copy", "load":
 		r.transfer(ts)
 	case "source":
-		r.add(effect.Execute, "", 0, first)
+		r.runsUnseen("", first)
 	case "do":
 		for _, t := range ts {
 			if t.class == literal {
@@ -82,6 +85,12 @@ func (r *reader) statement(ts tokens) {
 		}
 	}
 	r.clauses(ts)
+}
+
+// runsUnseen adds a procedure or a file of statements, which may write.
+func (r *reader) runsUnseen(name, via string) {
+	r.add(effect.Execute, name, 0, via)
+	r.add(effect.Write, name, 0, via)
 }
 
 func runsItsQuery(explain tokens) bool {
@@ -210,15 +219,15 @@ func (r *reader) into(before token, rest tokens) {
 }
 
 func (r *reader) changeRows(verb effect.Verb, via string, ts tokens) {
-	table := ts
+	list, marks := ts[:ts.find("set")], destroys
 	if i := ts.find("from"); verb == effect.Delete && ts.at(i).is("from") {
-		table = ts[i:]
+		list = ts[i:]
 	}
-	name, _ := table.name()
 	if ts.selective() {
-		r.add(verb, name, 0, via)
-	} else {
-		r.add(verb, name, destroys, via)
+		marks = 0
+	}
+	for _, name := range list[:list.find("where", "using", "returning", "order")].joined() {
+		r.add(verb, name, marks, via)
 	}
 }
 
@@ -284,7 +293,7 @@ func (r *reader) dynamic(via string, ts tokens) {
 	case ts.at(0).class == literal && (len(ts) == 1 || ts.at(1).in(")", ",", "using", "into")):
 		r.script(ts[0].text)
 	case ts.at(0).isName() && r.nesting == 1 && via != "prepare" && !strings.Contains(name, "xp_") && !strings.Contains(name, "sp_ms"):
-		r.add(effect.Execute, name, 0, via)
+		r.runsUnseen(name, via)
 	default:
 		r.add(effect.Unknown, "", 0, via)
 	}

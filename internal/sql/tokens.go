@@ -103,6 +103,25 @@ func (ts tokens) names() (names []string) {
 	}
 }
 
+// joined returns the tables of a list with aliases and joins. A statement over several may change any.
+func (ts tokens) joined() []string {
+	first, _ := ts.name()
+	names, depth := []string{first}, 0
+	for i, t := range ts {
+		switch {
+		case t.is("("):
+			depth++
+		case t.is(")"):
+			depth--
+		case depth == 0 && t.in(",", "join"):
+			if name, _ := ts[i+1:].name(); name != "" {
+				names = append(names, name)
+			}
+		}
+	}
+	return names
+}
+
 // selective reports whether ts has a WHERE clause that can leave a row out.
 func (ts tokens) selective() bool {
 	i := ts.find("where")

@@ -176,6 +176,12 @@ func (c *call) code(language string, keys ...string) {
 		}
 		c.add(effect.Effect{Verb: effect.Execute, Kind: effect.Program, Target: language})
 		c.take(shell.ReadCode(language, text, c.cwd, c.facts))
+		if language != "python" {
+			continue
+		}
+		if script := escapes(text); script != "" {
+			c.line(script)
+		}
 	}
 }
 

@@ -66,9 +66,7 @@ func (c *call) files(s sort) bool {
 	case readFile:
 		c.eachFile(effect.Read, 0, pathKeys...)
 	case readFiles:
-		for _, pattern := range c.texts("include", "paths") {
-			c.add(paths.Glob(c.facts, effect.Read, c.cwd, c.path(pattern), paths.Recursive|paths.Hidden)...)
-		}
+		c.readMany()
 	case writeFile:
 		c.args = c.args.with("edits")
 		c.eachFile(effect.Write, 0, pathKeys...)
@@ -130,20 +128,4 @@ func (c *call) folders() []string {
 		return []string{"."}
 	}
 	return dirs
-}
-
-func (c *call) search() {
-	var names []string
-	for _, globs := range c.args.plain("glob", "include", "includepattern", "globpattern") {
-		names = append(names, strings.FieldsFunc(globs, func(r rune) bool { return r == ' ' || r == ',' && !strings.Contains(globs, "{") })...)
-	}
-	names = slices.DeleteFunc(names, func(name string) bool { return strings.HasPrefix(name, "!") })
-	for _, dir := range c.folders() {
-		if len(names) > 0 && c.count(len(names)) {
-			c.file(effect.Read, dir, 0) // a file that is named is searched whatever the filter
-		}
-		if c.err == nil {
-			c.add(paths.Under(c.facts, effect.Read, c.cwd, c.path(dir), names)...)
-		}
-	}
 }

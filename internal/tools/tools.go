@@ -31,6 +31,9 @@ func Read(a *effect.Action, declared []Declaration, facts effect.Facts) ([]effec
 	case a.Tool == "" && a.Scope == "" && len(a.Args) == 0 && !a.Irreversible:
 		return prose.Task(a.Intent), nil
 	}
+	if args := payloadArguments(a); args != nil {
+		return readPayload(a, args, declared, facts)
+	}
 	args, err := parseArguments(a.Args)
 	if err != nil {
 		return nil, err
@@ -43,6 +46,7 @@ func Read(a *effect.Action, declared []Declaration, facts effect.Facts) ([]effec
 	if len(c.effects) == 0 {
 		c.add(c.onTool(effect.Read))
 	}
+	c.carry()
 	for i := range c.effects {
 		e := &c.effects[i]
 		if e.Via == "" {

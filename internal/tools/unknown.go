@@ -22,6 +22,7 @@ func (c *call) unknown() {
 			c.add(e)
 		}
 	}
+	c.changesStore(first)
 	verbs, named := c.verbs(), len(c.effects) > first
 	if !named {
 		c.add(c.onTool(effect.Execute))
