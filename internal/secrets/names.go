@@ -49,7 +49,7 @@ var endings = [...]ending{
 	{"mysql", command, false}, {"mysqldump", command, false}, {"mysqladmin", command, false}, {"mariadb", command, false},
 	{"curl", command, false}, {"redis-cli", command, false}, {"mongo", command, false}, {"mongosh", command, false},
 	{"mongodump", command, false}, {"sqlcmd", command, false}, {"login", command, false}, {"zip", command, false},
-	{"unzip", command, false}, {"identified", command, false},
+	{"unzip", command, false}, {"identified", command, false}, {"echo", command, false}, {"printf", command, false},
 }
 
 // The words that make a key or a token a credential, and those that make a token none.
@@ -135,8 +135,13 @@ func (s *scanner) keyword(e *ending, start, end int) {
 			s.program = &programs[i]
 		} else if strings.EqualFold(name, "identified") && hasPrefixFold(text[end:], " by '") {
 			s.value(password, end+len(" by "), literal)
+		} else if name == "echo" || name == "printf" {
+			s.piped(end)
 		}
 		return
+	}
+	if name == "secret" && strings.HasPrefix(text[end:], " set ") {
+		s.program = &secretSetter
 	}
 	if e.role == vague && len(name) == len(e.text) && at(text, start-1) == ' ' { // "API key"
 		name = text[max(0, start-16):end]
@@ -219,6 +224,33 @@ var programs = []program{
 	{name: "sqlcmd", flag: "-P"}, {name: "login", flag: "-p"}, {name: "zip", flag: "-P"}, {name: "unzip", flag: "-P"},
 }
 
+// secretSetter is "gh secret set".
+var secretSetter = program{flag: "-b"}
+
+// secretTakers read a secret from standard input, and run nothing.
+var secretTakers = []string{
+	"docker login", "podman login", "nerdctl login", "buildah login", "skopeo login", "oras login", "helm registry login",
+	"gh auth login", "glab auth login", "gh secret set", "docker secret create", "wrangler secret put", "vercel env add", "vault login",
+}
+
+// piped takes what the echo that ends at i prints, where that goes straight to a program that takes a secret.
+func (s *scanner) piped(i int) {
+	line := s.text[:min(len(s.text), i+4*maxJudged)]
+	pipe := skip(line, i, ^syntax)
+	if at(line, pipe) != '|' {
+		return
+	}
+	taker := strings.TrimLeft(line[pipe+1:], " \t")
+	taker = strings.TrimPrefix(strings.TrimPrefix(taker, "sudo "), "npx ")
+	if !slices.ContainsFunc(secretTakers, func(t string) bool { return strings.HasPrefix(taker, t) }) {
+		return
+	}
+	for i = skip(line, i, blank); at(line, i) == '-' || at(line, skip(line, i, quote)) == '%'; { // options, and printf's format
+		i = skip(line, skip(line, i, ^(blank|syntax)), blank)
+	}
+	s.value(password, i, literal)
+}
+
 // flag takes the value of a word that starts with a hyphen.
 func (s *scanner) flag(start, end int) {
 	text, name := s.text, s.text[start:end]
@@ -256,7 +288,9 @@ func (s *scanner) argument(flag string, i int, attached bool) {
 		if colon >= user && classesOf(s.text[user:colon])&(blank|syntax) == 0 {
 			s.value(password, colon+1, literal)
 		}
-	case p != nil && flag == p.flag:
+	case p != nil && p.name == "curl" && flag == "-b":
+		s.value(cookie, i, literal)
+	case p != nil && flag == p.flag, p == &secretSetter && flag == "--body":
 		if attached || !p.attached {
 			s.program = nil // in "sshpass -p X ssh -p 22", the second is a port
 			s.value(password, i, literal)

@@ -1,0 +1,82 @@
+package secrets
+
+import (
+	"slices"
+	"strings"
+)
+
+// contentKeys are the members in which file tools take text, in lower case and without underscores.
+var contentKeys = []string{"content", "contents", "text", "filetext", "newstring", "oldstring", "newstr", "oldstr", "newtext", "oldtext"}
+
+// RedactSettings takes the value of each setting, whatever its name, out of the arguments of
+// a call that writes a secret file. In what may be a command, it takes only what no shell would run.
+func RedactSettings(raw []byte) []byte {
+	var out []byte
+	text, done, isContent := string(raw), 0, false
+	for i := 0; i < len(text); i++ {
+		if text[i] != '"' {
+			continue
+		}
+		start := i + 1
+		i = stringEnd(text, start)
+		source := text[start:i]
+		if at(text, skipSpace(text, i+1)) == ':' {
+			isContent = slices.ContainsFunc(contentKeys, equalFold(strings.ReplaceAll(source, "_", "")))
+			continue
+		}
+		cursor := offsets{source: source}
+		for _, span := range settings(string(unescape(nil, source)), isContent) {
+			out = append(append(out, text[done:start+cursor.seek(span.Start)]...), marker(span.Kind)...)
+			done = start + cursor.seek(span.End)
+		}
+	}
+	if out == nil {
+		return raw
+	}
+	return append(out, text[done:]...)
+}
+
+func settings(text string, isContent bool) (spans []Span) {
+	if !isContent && strings.ContainsAny(text, "$`") { // an expansion could run any value
+		return nil
+	}
+	offset := 0
+	for line := range strings.Lines(text) {
+		start, end := settingValue(line, isContent)
+		value, has := line[start:end], classesOf(line[start:end])
+		plainToken := len(value) >= 8 && has&digit != 0 && has&letter != 0 && has&^(word|base64Sign) == 0 && (!strings.Contains(value, "/") || looksRandom(value))
+		if value != "" && !isPlaceholder(value) && (plainToken || isContent && len(value) > len("false")) {
+			spans = append(spans, Span{offset + start, offset + end, credential.kind()})
+		}
+		offset += len(line)
+	}
+	return spans
+}
+
+// settingValue finds the value in NAME=value or name: value, as a file, a patch or an echo has it.
+func settingValue(line string, isContent bool) (start, end int) {
+	rest := strings.TrimLeft(line, "\ufeff+-#{ \t")
+	for _, lead := range [...]string{"echo ", "printf ", `"`, "'", "export "} {
+		rest = strings.TrimPrefix(rest, lead)
+	}
+	name := len(line) - len(rest)
+	sign := skip(line, skip(line, name, word|dot), quote|blank)
+	if sign == name || at(line, sign) != '=' && at(line, sign) != ':' {
+		if end = skip(line, name, word|dot|base64Sign); isContent && looksRandom(line[name:end]) { // a key on a line of its own
+			return name, end
+		}
+		return 0, 0
+	}
+	if isContent && looksRandom(line[name:sign]) && strings.Trim(line[sign:], "=\r\n") == "" { // the same, padded
+		return name, sign
+	}
+	start = skip(line, sign+1, blank)
+	if opener := at(line, start); classes[opener] == quote {
+		start++
+		// Some of these files are run by a shell, so what it would expand must show.
+		if inside, _, closed := strings.Cut(line[start:], string(opener)); closed && !strings.Contains(inside, "$(") && !strings.Contains(inside, "`") {
+			return start, start + len(inside)
+		}
+	}
+	return start, valueEnd(line, start, blank|syntax|quote)
+}
