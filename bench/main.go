@@ -31,7 +31,7 @@ var benchmarks = []benchmark{
 	{"callers", benchCallers, nil},
 	{"halt", benchHalt, nil},
 	{"approve", benchApprove, nil},
-	{"mcp", benchMCP, []string{"echo"}},
+	{"mcp", benchMCP, []string{"echo", "relay"}},
 	{"hook", benchHook, []string{"floor", "opa", npmPeers}},
 	{"startup", benchStartup, nil},
 	{"trace", benchTrace, nil},

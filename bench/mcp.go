@@ -8,6 +8,7 @@ import (
 	"io"
 	"os"
 	"os/exec"
+	"strconv"
 	"time"
 
 	"github.com/tidwall/gjson"
@@ -101,7 +102,12 @@ func benchMCP(l *lab) ([]row, error) {
 		return nil, err
 	}
 	defer file.Close()
-	times, err := interleave(l.size(100, 10), repeated(25, proxied.echo), repeated(25, direct.echo), repeated(25, floor))
+	relayed, err := connect(ctx, process{dir: s.dir, args: []string{l.program("relay"), file.Name() + "-relay", strconv.Itoa(size), l.program("echo")}})
+	if err != nil {
+		return nil, err
+	}
+	defer relayed.close()
+	times, err := interleave(l.size(100, 10), repeated(25, proxied.echo), repeated(25, direct.echo), repeated(25, floor), repeated(25, relayed.echo))
 	if err != nil {
 		return nil, err
 	}
@@ -110,5 +116,7 @@ func benchMCP(l *lab) ([]row, error) {
 		name: "A `tools/call` through `vion mcp`", vion: show(times[0]),
 		against: fmt.Sprintf("direct: %s; two appends and syncs: %s", show(times[1]), show(times[2])),
 		ratio:   show(added) + " more", target: "at most " + show(allowance) + " more", met: added <= allowance,
+	}, {
+		name: "The same", vion: show(times[0]), against: "a relay that only syncs twice: " + show(times[3]), ratio: show(times[0]-times[3]) + " more",
 	}}, nil
 }

@@ -123,7 +123,9 @@ func (l *lab) codingSite(entries int) (*site, error) {
 			calls[i].Action, want[i] = history(random)
 			n++
 		}
-		gov.GuardAll(l.ctx, calls, func(i int, v *orchestrator.Verdict, failure error) {
+		i := -1
+		gov.Queue(l.ctx, calls).Guard(l.ctx, func(v orchestrator.Verdict, failure error) {
+			i++
 			if failure == nil && v.Status != want[i] {
 				failure = fmt.Errorf("%s got %v, not %v: %s", calls[i].Args, v.Status, want[i], v.Reason)
 			}

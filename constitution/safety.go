@@ -14,6 +14,7 @@ import (
 	"github.com/vion-runtime/vion/identity"
 	"github.com/vion-runtime/vion/internal/prose"
 	"github.com/vion-runtime/vion/internal/safety"
+	"github.com/vion-runtime/vion/internal/secrets"
 	"github.com/vion-runtime/vion/internal/tools"
 )
 
@@ -78,9 +79,12 @@ func (j *judgement) checkSafety() {
 		j.checkScope()
 	}
 	var unknown []int
+	writes := false
 	for i := range j.Effects {
 		e := &j.Effects[i]
 		switch e.Verb {
+		case effect.Write:
+			writes = true
 		case effect.Unknown, 0:
 			unknown = append(unknown, i)
 		case effect.Instruct:
@@ -88,6 +92,11 @@ func (j *judgement) checkSafety() {
 				j.addPeer(peer.ID, i)
 			}
 		}
+	}
+	// An agent that was shown a file with its secret withheld would destroy that secret by writing the file back.
+	if writes && secrets.HoldsMarker(j.Action.Args) {
+		j.add(Finding{Status: Pause, Layer: LayerSafety, RuleID: "safety-redaction",
+			Reason: "This would write vion's mark of a withheld secret in place of the real value. Change only the other lines, or wait for the owner's approval."})
 	}
 	if unknown != nil {
 		j.add(Finding{Status: Pause, Layer: LayerSafety, RuleID: "safety-unknown", Effects: unknown,

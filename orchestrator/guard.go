@@ -82,39 +82,6 @@ func (g *Governor) Preview(ctx context.Context, call Call) (Verdict, error) {
 	return r.verdict, r.err
 }
 
-// A Queue holds calls that have been read into effects, and not yet judged.
-type Queue struct {
-	g        *Governor
-	requests []*request
-}
-
-// Queue reads calls on every core. A stream queues its next calls while [Queue.Guard] writes the last to the disk.
-func (g *Governor) Queue(ctx context.Context, calls []Call) Queue {
-	q, slab := Queue{g, make([]*request, len(calls))}, make([]request, len(calls))
-	for i := range calls {
-		q.requests[i] = &slab[i]
-		g.begin(ctx, &slab[i], &calls[i])
-	}
-	if in := g.inForce.Load(); in != nil {
-		g.prepareAll(in, q.requests)
-	}
-	return q
-}
-
-// Guard judges the calls in order, with one write to the disk for all, and gives
-// each its verdict and error as [Governor.Guard] would. None of them waits.
-func (q Queue) Guard(ctx context.Context, each func(i int, v *Verdict, err error)) {
-	q.g.decide(ctx, q.requests...)
-	for i, r := range q.requests {
-		each(i, &r.verdict, r.err)
-	}
-}
-
-// GuardAll queues calls and judges them.
-func (g *Governor) GuardAll(ctx context.Context, calls []Call, each func(i int, v *Verdict, err error)) {
-	g.Queue(ctx, calls).Guard(ctx, each)
-}
-
 // A request is an action on its way through the pipeline.
 type request struct {
 	pipeline.Request

@@ -31,7 +31,7 @@ type shown struct {
 }
 
 func (s *shown) make(in *inForce, r *request, facts *paths.Recorder, known []string) (err error) {
-	*s = shown{known: known, action: *r.Action}
+	*s = shown{known: known, action: *r.Action, encoded: s.encoded[:0]}
 	a := &s.action
 	for _, field := range [...]*string{&a.Agent, &a.Intent, &a.Tool, &a.Scope, &a.RoleID, &a.Cwd} {
 		if *field != "" {
@@ -54,7 +54,7 @@ func (s *shown) make(in *inForce, r *request, facts *paths.Recorder, known []str
 	if a.Tool != "" {
 		s.redactTargets()
 	}
-	s.encoded, err = s.clipped().Append(make([]byte, 0, 512+3*min(a.Size(), maxRecorded)/2))
+	s.encoded, err = s.clipped().Append(slices.Grow(s.encoded, 512+3*min(a.Size(), maxRecorded)/2))
 	return err
 }
 

@@ -116,10 +116,10 @@ func (j *judging) judge(ctx context.Context, gov *orchestrator.Governor, call or
 }
 
 // reply appends the line that answers one event. What could not be judged is a BLOCK with an "error".
-func (j *judging) reply(b []byte, v *orchestrator.Verdict, err error) []byte {
+func (j *judging) reply(b []byte, v orchestrator.Verdict, err error) []byte {
 	var more []byte
 	if err != nil {
-		v = &orchestrator.Verdict{Status: constitution.Block, RuleID: "error", Reason: "Refused, because it could not be judged: " + err.Error()}
+		v = orchestrator.Verdict{Status: constitution.Block, RuleID: "error", Reason: "Refused, because it could not be judged: " + err.Error()}
 		more = members.Text(more, `"error":`, err.Error())
 	} else if j.trace {
 		more, _ = members.Value(more, `"trace":`, traceOf(v)) // it holds nothing that cannot be encoded
@@ -166,7 +166,7 @@ func (a *app) guard(ctx context.Context, gov *orchestrator.Governor, j *judging)
 		defer stop()
 	}
 	v, err := j.judge(ctx, gov, call)
-	if _, writeErr := out.Write(j.reply(nil, &v, err)); err != nil || writeErr != nil {
+	if _, writeErr := out.Write(j.reply(nil, v, err)); err != nil || writeErr != nil {
 		return errors.Join(err, writeErr)
 	}
 	if j.trace && a.err.Terminal && !a.json {
@@ -196,8 +196,8 @@ func layersOf(v *orchestrator.Verdict) []layerTrace {
 	return layers
 }
 
-func traceOf(v *orchestrator.Verdict) any {
-	return map[string]any{"effects": v.Effects, "layers": layersOf(v)}
+func traceOf(v orchestrator.Verdict) any {
+	return map[string]any{"effects": v.Effects, "layers": layersOf(&v)}
 }
 
 func showTrace(s *screen.Screen, v *orchestrator.Verdict) {

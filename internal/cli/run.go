@@ -57,7 +57,7 @@ events that arrive together share one write to the disk.`,
 type chunk struct {
 	calls []orchestrator.Call
 	lines []error
-	queue orchestrator.Queue
+	queue *orchestrator.Queue
 }
 
 // stream reads the next chunk while it judges the last.
@@ -92,18 +92,17 @@ func (j *judging) answer(ctx context.Context, gov *orchestrator.Governor, c chun
 	line := 0
 	badLines := func() {
 		for ; line < len(c.lines) && c.lines[line] != nil; line++ {
-			replies = j.reply(replies, nil, c.lines[line])
+			replies = j.reply(replies, orchestrator.Verdict{}, c.lines[line])
 		}
 	}
-	each := func(_ int, v *orchestrator.Verdict, err error) {
+	each := func(v orchestrator.Verdict, err error) {
 		badLines()
 		replies = j.reply(replies, v, err)
 		line++
 	}
 	if j.oneByOne() {
-		for i, call := range c.calls {
-			v, err := j.judge(ctx, gov, call)
-			each(i, &v, err)
+		for _, call := range c.calls {
+			each(j.judge(ctx, gov, call))
 		}
 	} else {
 		c.queue.Guard(ctx, each)

@@ -98,7 +98,7 @@ func (s *site) fill(n int) {
 			calls[i] = shell(fmt.Sprintf(forms[done%len(forms)], done))
 			done++
 		}
-		s.GuardAll(context.Background(), calls, func(_ int, _ *orchestrator.Verdict, err error) { require.NoError(s.t, err) })
+		s.Queue(context.Background(), calls).Guard(context.Background(), func(_ orchestrator.Verdict, err error) { require.NoError(s.t, err) })
 	}
 }
 

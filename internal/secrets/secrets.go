@@ -8,6 +8,7 @@
 package secrets
 
 import (
+	"bytes"
 	"cmp"
 	"slices"
 	"strings"
@@ -46,7 +47,12 @@ func Redact(text string, known ...string) string {
 	return b.String()
 }
 
-func marker(kind string) string { return "[redacted:" + kind + "]" }
+const markerStart = "[redacted:"
+
+func marker(kind string) string { return markerStart + kind + "]" }
+
+// HoldsMarker reports whether data holds what [Redact] puts in place of a secret.
+func HoldsMarker(data []byte) bool { return bytes.Contains(data, []byte(markerStart)) }
 
 // A confidence says how likely a value is to be a credential.
 type confidence uint8

@@ -29,10 +29,8 @@ func (c *call) spendingInIntent() {
 	if c.action.Intent == "" || slices.ContainsFunc(c.effects, func(e effect.Effect) bool { return e.Amount != nil }) {
 		return
 	}
-	for _, e := range prose.Task(c.action.Intent) {
-		if e.Verb == effect.Spend {
-			c.spend(e)
-		}
+	for _, e := range prose.Spending(c.action.Intent) {
+		c.spend(e)
 	}
 }
 
