@@ -41,6 +41,9 @@ func (s *shown) make(in *inForce, r *request, facts *paths.Recorder, known []str
 	}
 	if len(a.Args)+len(a.Payload) > 0 {
 		a.Args, a.Payload = secrets.RedactJSON(a.Args, known...), secrets.RedactJSON(a.Payload, known...)
+		if slices.ContainsFunc(r.Effects, func(e effect.Effect) bool { return e.Verb == effect.Write && e.Marks.Has(effect.Secret) }) {
+			a.Args, a.Payload = secrets.RedactSettings(a.Args), secrets.RedactSettings(a.Payload)
+		}
 		s.Redacted = s.Redacted || !bytes.Equal(a.Args, r.Action.Args) || !bytes.Equal(a.Payload, r.Action.Payload)
 	}
 	s.agent, s.Engine, s.Law, s.Digest, s.Action, s.Effects = a.Agent, constitution.Engine, in.hash, r.Digest, a, r.Effects
