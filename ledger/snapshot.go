@@ -16,7 +16,7 @@ const (
 	longTailBytes   = 32 << 10
 	// A process that goes on working rests between snapshots for this many times
 	// what the last one cost, unless the tail grows past maxTailEntries.
-	restFactor     = 40
+	restFactor     = 100
 	minRest        = 100 * time.Millisecond
 	maxTailEntries = 1 << 18
 

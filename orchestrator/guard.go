@@ -150,8 +150,8 @@ func (g *Governor) decide(ctx context.Context, requests ...*request) {
 	}
 }
 
-// sideBySide is the number of requests from which reading them on every core pays.
-const sideBySide = 64
+// sideBySide is the number of requests that make it worth starting a goroutine to read them.
+const sideBySide = 512
 
 func (g *Governor) prepareAll(in *inForce, requests []*request) {
 	workers := min(runtime.GOMAXPROCS(0), len(requests)/sideBySide)

@@ -97,7 +97,10 @@ func (g *Governor) complete(in *inForce, r *request) error {
 	return nil
 }
 
-func validJSON(data []byte) bool { return len(data) == 0 || jsontext.Value(data).IsValid() }
+// validJSON lets a broken character pass: JavaScript clients cut text between surrogates.
+func validJSON(data []byte) bool {
+	return len(data) == 0 || jsontext.Value(data).IsValid(jsontext.AllowInvalidUTF8(true))
+}
 
 func onlyAgent(registry *identity.Registry) (string, error) {
 	agents := registry.Agents()

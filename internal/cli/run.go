@@ -17,6 +17,8 @@ import (
 const (
 	// maxChunk is the most events that share one write to the disk.
 	maxChunk = 1024
+	// chunksAhead is how many are read while one is written, so that no core waits for the disk.
+	chunksAhead = 4
 	// readAhead is the size of the input buffer. A chunk ends where the input that has arrived does.
 	readAhead = 1 << 20
 )
@@ -57,17 +59,19 @@ events that arrive together share one write to the disk.`,
 type chunk struct {
 	calls []orchestrator.Call
 	lines []error
-	queue *orchestrator.Queue
+	// queued gives the calls once they are read into effects.
+	queued chan *orchestrator.Queue
 }
 
-// stream reads the next chunk while it judges the last.
+// stream reads the next chunks while it judges the last.
 func (j *judging) stream(ctx context.Context, gov *orchestrator.Governor, in io.Reader, out io.Writer) error {
-	chunks, readErr := make(chan chunk, 1), make(chan error, 1)
+	chunks, readErr := make(chan chunk, chunksAhead), make(chan error, 1)
 	go func() {
 		defer close(chunks)
 		readErr <- j.readChunks(bufio.NewReaderSize(in, readAhead), func(c chunk) {
 			if !j.oneByOne() {
-				c.queue = gov.Queue(ctx, c.calls)
+				c.queued = make(chan *orchestrator.Queue, 1)
+				go func() { c.queued <- gov.Queue(ctx, c.calls) }()
 			}
 			chunks <- c
 		})
@@ -105,7 +109,7 @@ func (j *judging) answer(ctx context.Context, gov *orchestrator.Governor, c chun
 			each(j.judge(ctx, gov, call))
 		}
 	} else {
-		c.queue.Guard(ctx, each)
+		(<-c.queued).Guard(ctx, each)
 	}
 	badLines()
 	return replies
