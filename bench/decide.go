@@ -18,32 +18,33 @@ import (
 	"github.com/vion-runtime/vion/internal/pipeline"
 )
 
-// A questioned is the facts of this machine, noting each question so that it can be asked again by itself.
-type questioned struct {
+// A clocked is the facts of this machine, adding up the time that they take to look up.
+type clocked struct {
 	effect.Facts
-	questions []func()
+	spent time.Duration
 }
 
-func (q *questioned) Places() *effect.Places {
-	q.questions = append(q.questions, func() { q.Facts.Places() })
-	return q.Facts.Places()
+func (c *clocked) since(start time.Time) { c.spent += time.Since(start) }
+
+func (c *clocked) Places() *effect.Places {
+	defer c.since(time.Now())
+	return c.Facts.Places()
 }
 
-func (q *questioned) Resolve(path string) (string, bool) {
-	q.questions = append(q.questions, func() { q.Facts.Resolve(path) })
-	return q.Facts.Resolve(path)
+func (c *clocked) Resolve(path string) (string, bool) {
+	defer c.since(time.Now())
+	return c.Facts.Resolve(path)
 }
 
-func (q *questioned) Glob(pattern string) ([]string, bool) {
-	q.questions = append(q.questions, func() { q.Facts.Glob(pattern) })
-	return q.Facts.Glob(pattern)
+func (c *clocked) Glob(pattern string) ([]string, bool) {
+	defer c.since(time.Now())
+	return c.Facts.Glob(pattern)
 }
 
 // A sample is one command of the corpus, which is only ever parsed and judged.
 type sample struct {
 	command string
 	action  effect.Action
-	lookUps []func()
 }
 
 func benchDecide(l *lab) ([]row, error) {
@@ -75,33 +76,28 @@ func benchDecide(l *lab) ([]row, error) {
 		return nil, err
 	}
 	parser := syntax.NewParser()
+	looking := &clocked{Facts: facts}
 	times := timeEach(l.size(9, 1), samples,
-		func(c *sample) { _, _ = parser.Parse(strings.NewReader(c.command), "") },
-		func(c *sample) { decide(&c.action, facts) },
-		func(c *sample) {
-			for _, lookUp := range c.lookUps {
-				lookUp()
-			}
+		func(c *sample) time.Duration { _, _ = parser.Parse(strings.NewReader(c.command), ""); return 0 },
+		func(c *sample) time.Duration { decide(&c.action, facts); return 0 },
+		func(c *sample) time.Duration {
+			looking.spent = 0
+			decide(&c.action, looking)
+			return looking.spent
 		})
-	parses, decisions, lookUps := times[0], times[1], times[2]
-	rest := make([]time.Duration, len(samples))
-	for i := range rest {
-		rest[i] = decisions[i] - lookUps[i]
-	}
+	parse, whole, rest := median(times[0]), median(times[1]), median(times[2])
 	return []row{
-		costs("Median decision on "+count(len(samples))+" agent commands, less its path look-ups", median(rest), "a bare shell parse", median(parses), 4),
-		costs("The same with its path look-ups", median(decisions), "those look-ups", median(lookUps), 0),
+		costs("Median decision on "+count(len(samples))+" agent commands, less its path look-ups", rest, "a bare shell parse", parse, 4),
+		costs("The same with its path look-ups", whole, "a bare shell parse", parse, 0),
 	}, nil
 }
 
 // samples moves the corpus's workspace to this site, and checks that it is being read and not merely refused.
 func (s *site) samples(corpus string, facts effect.Facts, decide func(*effect.Action, effect.Facts) constitution.Status) (samples []sample, err error) {
 	take := func(command string) (sample, constitution.Status) {
-		c, asked := sample{command: command, action: effect.Shell(command)}, &questioned{Facts: facts}
+		c := sample{command: command, action: effect.Shell(command)}
 		c.action.Agent, c.action.Cwd = developer, s.dir
-		status := decide(&c.action, asked)
-		c.lookUps = asked.questions
-		return c, status
+		return c, decide(&c.action, facts)
 	}
 	if _, status := take(readsSecret); status != constitution.Block {
 		return nil, fmt.Errorf("%q got %v", readsSecret, status)
@@ -120,15 +116,15 @@ func (s *site) samples(corpus string, facts effect.Facts, decide func(*effect.Ac
 }
 
 // timeEach gives, for each kind of work and each sample, the median time. The kinds take turns, a whole pass each.
-func timeEach(rounds int, samples []sample, kinds ...func(*sample)) [][]time.Duration {
+func timeEach(rounds int, samples []sample, kinds ...func(*sample) (excluded time.Duration)) [][]time.Duration {
 	all := make([]time.Duration, len(kinds)*len(samples)*rounds)
 	timesOf := func(kind, i int) []time.Duration { return all[(kind*len(samples)+i)*rounds:][:rounds] }
 	for round := range rounds {
 		for kind, work := range kinds {
 			for i := range samples {
 				start := time.Now()
-				work(&samples[i])
-				timesOf(kind, i)[round] = time.Since(start)
+				excluded := work(&samples[i])
+				timesOf(kind, i)[round] = time.Since(start) - excluded
 			}
 		}
 	}

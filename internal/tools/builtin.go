@@ -23,6 +23,11 @@ var (
 // builtIn reads a known tool, and reports whether it had the argument that says what it does.
 func (c *call) builtIn(s sort) bool {
 	before := c.targets
+	// Most calls of all hold a command and nothing else to look for.
+	if s == shellCommand && len(c.args) == 1 && c.args[0].key == "command" && c.args[0].value.Type == gjson.String && c.count(1) {
+		c.line(c.args[0].value.Str)
+		return true
+	}
 	found := false
 	keys := folderKeys
 	if s.runs() {
@@ -116,6 +121,9 @@ func (c *call) environment() (env []string) {
 func (c *call) run(read func(env ...string) ([]effect.Effect, error)) {
 	bare, err := read()
 	c.take(bare, err)
+	if len(c.args) < 2 {
+		return
+	}
 	env := c.environment()
 	if len(env) == 0 || !c.count(len(env)) {
 		return

@@ -111,7 +111,12 @@ func (c *call) add(effects ...effect.Effect) { c.effects = append(c.effects, eff
 
 // take adds what another reader found.
 func (c *call) take(effects []effect.Effect, err error) {
-	if c.add(effects...); c.err == nil {
+	if c.effects == nil {
+		c.effects = effects
+	} else {
+		c.add(effects...)
+	}
+	if c.err == nil {
 		c.err = err
 	}
 }
