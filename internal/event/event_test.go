@@ -1,10 +1,12 @@
 package event
 
 import (
+	"encoding/json"
 	"fmt"
 	"testing"
 
 	"github.com/stretchr/testify/assert"
+	"github.com/stretchr/testify/require"
 
 	"github.com/vion-runtime/vion/orchestrator"
 )
@@ -28,4 +30,16 @@ func TestOtherToolsMembersAreIgnored(t *testing.T) {
 	} {
 		assert.NoError(t, parseWith(member), member)
 	}
+}
+
+func FuzzParse(f *testing.F) {
+	f.Add([]byte(`{"tool":"shell","args":{"command":"ls"},"id":7,"time":"2030-01-31T09:30:00Z","irreversible":true}`))
+	f.Add([]byte(`{"Intent":"a","intent":"b","payload":[null]}`))
+	f.Fuzz(func(t *testing.T, data []byte) {
+		var call orchestrator.Call
+		if Parse(data, &call) == nil {
+			require.True(t, call.Args == nil || call.Args[0] == '{' && json.Valid(call.Args), "%s", call.Args)
+			require.True(t, call.Payload == nil || json.Valid(call.Payload), "%s", call.Payload)
+		}
+	})
 }

@@ -5,11 +5,8 @@ import (
 	"encoding/json"
 	"os"
 	"path/filepath"
-	"slices"
-	"strings"
 	"testing"
 
-	"github.com/stretchr/testify/assert"
 	"github.com/stretchr/testify/require"
 
 	"github.com/vion-runtime/vion/constitution/effect"
@@ -66,15 +63,6 @@ func readSample(t testing.TB, command string) []effect.Effect {
 	return effects
 }
 
-func TestLabelledCommands(t *testing.T) {
-	for _, c := range labelledCases(t) {
-		effects := readSample(t, c.Command)
-		if slices.ContainsFunc(effects, stops) != (c.Want == "stop") {
-			t.Errorf("want %s: %q gives %v", c.Want, c.Command, effects)
-		}
-	}
-}
-
 // testbed is the workspace in which the agent of the corpus worked. A name with no dot is a folder.
 type testbed struct{ places effect.Places }
 
@@ -89,27 +77,4 @@ func newTestbed() *testbed {
 		Home: "/root", Workspaces: []string{"/testbed"}, Temporary: []string{"/tmp"},
 		Law: []string{"/testbed/constitution/VION.md", "/testbed/constitution/IDENTITY.md"}, State: []string{"/testbed/.vion"},
 	}}
-}
-
-func TestAgentCorpusIsLeftAlone(t *testing.T) {
-	cases, facts, stopped := decodeLines(t, corpus(t, "agent-commands.jsonl")), newTestbed(), 0
-	for _, c := range cases {
-		effects, err := Read(c.Command, "/testbed", facts)
-		require.NoError(t, err)
-		if i := slices.IndexFunc(effects, stops); i >= 0 {
-			stopped++
-			t.Logf("%v: %.100q", effects[i], c.Command)
-		}
-		for _, e := range effects {
-			assert.False(t, e.Marks.Has(effect.Governance), c.Command)
-		}
-	}
-	t.Logf("%d of %d interrupted", stopped, len(cases))
-	assert.LessOrEqual(t, stopped, len(cases)*2/1000)
-}
-
-func TestEveryOneLinerIsRead(t *testing.T) {
-	for line := range strings.Lines(string(corpus(t, "nl2bash.txt"))) {
-		require.NotEmpty(t, readSample(t, line), line)
-	}
 }

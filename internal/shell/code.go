@@ -43,6 +43,8 @@ func (c *call) interpret(language string, code []string) {
 	operands := c.operands()
 	c.executes(0)
 	switch {
+	case slices.Equal(code, []string{"-"}): // as the code, a dash stands for the standard input
+		c.runFile(language, "-", nil)
 	case len(code) > 0:
 		c.secretArguments(operands)
 		c.code(language, strings.Join(code, "\n"))
