@@ -110,7 +110,7 @@ func (s *fileStore) Lock(ctx context.Context, wait time.Duration) error {
 func (s *fileStore) Reopen() error {
 	f, _, err := openLedger(s.path, os.O_RDWR|os.O_APPEND)
 	if err == nil {
-		s.closeFile()
+		_ = s.closeFile() // all that it held was synced
 		s.file = f
 	}
 	return err
