@@ -37,3 +37,6 @@ require (
 	go.yaml.in/yaml/v3 v3.0.5 // indirect
 	golang.org/x/tools v0.53.0 // indirect
 )
+
+// Some npm packages that the tests install carry Go files.
+ignore node_modules

@@ -121,3 +121,5 @@ require (
 )
 
 tool github.com/open-policy-agent/opa
+
+ignore node_modules
