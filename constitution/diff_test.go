@@ -1,7 +1,6 @@
 package constitution
 
 import (
-	"flag"
 	"slices"
 	"strings"
 	"testing"
@@ -10,13 +9,9 @@ import (
 	"github.com/stretchr/testify/assert"
 	"github.com/stretchr/testify/require"
 	"pgregory.net/rapid"
-)
 
-// TestMain makes the property tests repeatable. The flag -rapid.seed still picks another seed.
-func TestMain(m *testing.M) {
-	_ = flag.Set("rapid.seed", "1") // rapid defines it
-	m.Run()
-}
+	_ "github.com/vion-runtime/vion/internal/seeded"
+)
 
 // A slot is one part of a made-up law, and the texts that it may have.
 type slot struct {

@@ -1,7 +1,6 @@
 package notify
 
 import (
-	"flag"
 	"strings"
 	"testing"
 	"unicode/utf8"
@@ -10,6 +9,7 @@ import (
 	"github.com/stretchr/testify/require"
 	"pgregory.net/rapid"
 
+	_ "github.com/vion-runtime/vion/internal/seeded"
 	"github.com/vion-runtime/vion/internal/telegramtest"
 )
 
@@ -27,9 +27,6 @@ func TestVisible(t *testing.T) {
 }
 
 func TestEveryMessageFitsAndLosesNothing(t *testing.T) {
-	if seed := flag.Lookup("rapid.seed"); seed.Value.String() == "0" {
-		require.NoError(t, seed.Value.Set("1"))
-	}
 	s := telegramtest.New(t)
 	text := func(most int) *rapid.Generator[string] {
 		return rapid.Custom(func(t *rapid.T) string {

@@ -16,6 +16,7 @@ import (
 	"github.com/vion-runtime/vion/halt"
 	"github.com/vion-runtime/vion/identity"
 	"github.com/vion-runtime/vion/internal/entry"
+	_ "github.com/vion-runtime/vion/internal/seeded"
 	"github.com/vion-runtime/vion/internal/state"
 	"github.com/vion-runtime/vion/ledger"
 )

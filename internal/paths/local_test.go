@@ -16,6 +16,7 @@ import (
 
 	"github.com/vion-runtime/vion/constitution/effect"
 	"github.com/vion-runtime/vion/internal/installs"
+	_ "github.com/vion-runtime/vion/internal/seeded"
 )
 
 func write(t testing.TB, name, text string) {

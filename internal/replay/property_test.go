@@ -16,13 +16,13 @@ import (
 	"github.com/vion-runtime/vion/constitution"
 	"github.com/vion-runtime/vion/constitution/effect"
 	"github.com/vion-runtime/vion/internal/replay"
+	_ "github.com/vion-runtime/vion/internal/seeded"
 	"github.com/vion-runtime/vion/orchestrator"
 )
 
 func TestMain(m *testing.M) {
 	// Each history is a real deployment with real syncs, so there are few by default.
 	_ = flag.Set("rapid.checks", "25")
-	_ = flag.Set("rapid.seed", "1")
 	os.Exit(m.Run())
 }
 

@@ -13,6 +13,7 @@ import (
 
 	"github.com/vion-runtime/vion/constitution/effect"
 	"github.com/vion-runtime/vion/internal/paths"
+	_ "github.com/vion-runtime/vion/internal/seeded"
 	"github.com/vion-runtime/vion/internal/shell/table"
 )
 

@@ -11,6 +11,7 @@ import (
 
 	"github.com/vion-runtime/vion/constitution/effect"
 	"github.com/vion-runtime/vion/internal/paths"
+	_ "github.com/vion-runtime/vion/internal/seeded"
 )
 
 func describe(effects []effect.Effect) string {

@@ -7,6 +7,7 @@ import (
 	"github.com/stretchr/testify/require"
 	"pgregory.net/rapid"
 
+	_ "github.com/vion-runtime/vion/internal/seeded"
 	"github.com/vion-runtime/vion/ledger/internal/wire"
 )
 
