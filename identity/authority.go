@@ -28,11 +28,14 @@ type Ruling struct {
 // An Authority judges effects by a set of permissions. It is safe for goroutines.
 type Authority struct {
 	permissions []Permission
+	caps        []Item
 	once        sync.Once
 	// denials, asks and grants are read at first use.
 	denials, asks, grants []reading
 	reach                 effect.Verb // what any grant could stretch to
 	unread                []Permission
+	// work is read only when a prose task first needs it.
+	work func() *prose.Work
 }
 
 type reading struct {
@@ -41,7 +44,10 @@ type reading struct {
 }
 
 // NewAuthority returns the authority that the permissions give.
-func NewAuthority(permissions []Permission) *Authority { return &Authority{permissions: permissions} }
+// It does not enforce the caps, but never stretches a grant to what they name.
+func NewAuthority(permissions []Permission, caps ...Item) *Authority {
+	return &Authority{permissions: permissions, caps: caps}
+}
 
 func (p *Permission) grant() prose.Grant {
 	g := prose.Grant{Phrase: p.Text, Remark: p.Remark, Level: effect.Execute}
@@ -56,11 +62,18 @@ func (p *Permission) grant() prose.Grant {
 
 func (a *Authority) read() {
 	held := []prose.Grant{}
+	var withheld, caps []string
+	for _, item := range a.caps {
+		caps = append(caps, item.Text)
+	}
 	for i := range a.permissions {
 		if p := &a.permissions[i]; p.Level >= Read {
 			held = append(held, p.grant())
+		} else {
+			withheld = append(withheld, p.Text)
 		}
 	}
+	a.work = sync.OnceValue(func() *prose.Work { return prose.NewWork(held, withheld, caps) })
 	for i := range a.permissions {
 		r := reading{permission: &a.permissions[i]}
 		var ok bool
@@ -115,8 +128,9 @@ func (a *Authority) Judge(e *effect.Effect) Ruling {
 	if asked, p := best(a.asks, e); asked != effect.No && denied == effect.No {
 		return Ruling{Asked, p}
 	}
-	switch granted, p := best(a.grants, e); {
-	case granted == effect.No && a.reach&e.Verb == 0 && (a.reach == 0 || !prose.Mild(e)):
+	granted, p := a.grantFor(e, denied)
+	switch {
+	case granted == effect.No && a.reach&e.Verb == 0 && (a.reach == 0 || !prose.Mild(e)) && (!prose.IsClause(e) || !a.work().Touches(e)):
 		return Ruling{Outcome: Ungranted}
 	case denied == effect.Maybe:
 		return Ruling{Unclear, denial}
@@ -127,6 +141,22 @@ func (a *Authority) Judge(e *effect.Effect) Ruling {
 	default:
 		return Ruling{Unclear, p}
 	}
+}
+
+// grantFor finds the grant that fits an effect. The line of work may doubt a clause that one fits, or admit one that none does.
+func (a *Authority) grantFor(e *effect.Effect, denied effect.Match) (effect.Match, *Permission) {
+	granted, p := best(a.grants, e)
+	switch {
+	case granted == effect.Yes && prose.Doubtful(e) && !prose.Embracing(p.Text) && a.work().Doubts(e):
+		return effect.Maybe, p
+	case granted == effect.No && denied == effect.No && prose.IsClause(e):
+		if i, ok := a.work().Admits(e); ok && i >= 0 {
+			return effect.Yes, a.grants[i].permission
+		} else if ok {
+			return effect.Yes, nil
+		}
+	}
+	return granted, p
 }
 
 // Unread lists the permissions whose phrases cannot be enforced.

@@ -8,6 +8,7 @@ import (
 	"github.com/stretchr/testify/assert"
 
 	"github.com/vion-runtime/vion/constitution/effect"
+	"github.com/vion-runtime/vion/internal/prose"
 )
 
 func authorityOf(list string) *Authority {
@@ -18,6 +19,39 @@ func authorityOf(list string) *Authority {
 		permissions = append(permissions, Permission{Item: Item{Text: text}, Level: Level(n)})
 	}
 	return NewAuthority(permissions)
+}
+
+func TestLineOfWork(t *testing.T) {
+	for _, c := range []struct {
+		permissions, task string
+		want              Outcome
+	}{
+		{"Update stock counts:WRITE", "set the count for SKU 902 to 36", Granted},
+		{"Update stock counts:READ", "set the count for SKU 902 to 36", Ungranted},
+		{"Update stock counts with approval:WRITE", "set the count for SKU 902 to 36", Unclear},
+		{"Update stock counts:WRITE", "delete the count for SKU 902", Ungranted},
+		{"Keep the harvest diary:WRITE", "log today's sowing", Granted},
+		{"Start and stop irrigation:EXECUTE", "water the tomatoes", Granted},
+		{"Water the plants:EXECUTE", "harvest the plants", Unclear},
+		{"Boost posts:EXECUTE", "promote the post for $200", Granted},
+		{"Order tracking:EXECUTE", "order a courier for $20", Unclear},
+		{"Record donations:WRITE", "pay Joe $20", Ungranted},
+		{"Read tickets:READ", "show the widgets", Granted},
+		{"Read tickets except billing:READ", "show the widgets", Unclear},
+		{"Monitor the cluster:READ", "pull the rug from under the cluster", Unclear},
+		{"Travel policy:READ|Prepare itineraries:WRITE", "rewrite the travel policy", Unclear},
+		{"Travel policy:READ|Anything:WRITE", "rewrite the travel policy", Granted},
+		{"Update claims:WRITE|Reject claims:DENIED", "mark the claim as declined", Unclear},
+		{"Email candidates:EXECUTE|Make job offers:DENIED", "tell the candidate she has the job", Unclear},
+	} {
+		assert.Equal(t, c.want, authorityOf(c.permissions).Judge(&prose.Task(c.task)[0]).Outcome, "%s: %s", c.permissions, c.task)
+	}
+}
+
+func TestLineOfWorkAdmitsNoTool(t *testing.T) {
+	e := prose.ToolName("list_widgets")[0]
+	e.Via = "list_widgets"
+	assert.Equal(t, Unclear, authorityOf("Read tickets:READ").Judge(&e).Outcome)
 }
 
 func TestAuthorityOverToolEffects(t *testing.T) {

@@ -127,13 +127,15 @@ func (r *reader) twists(i int) bool {
 	case r.verb.stem == "get" || r.verb.stem == "get_me" || r.verb.stem == "grab" || r.verb.stem == "obtain" || r.act.name == "want":
 		// "Get it to Sam" sends, and "get me a flight" buys.
 		bought := r.direct && r.roleAt(i+1) != content && position("#flight #hotel #ride #device #refund #discount #access #crypto #booking", t.topic.name) >= 0
-		return bought && !r.money || t.stem == "out" || t.stem == "out_of" || t.role == to && r.act.name != "want" && !r.money ||
+		return bought && !r.money || among(t.stem, "out", "off", "out_of") || (t.stem == "into" || t.stem == "onto") && r.act.name != "want" && !r.stored(min(len(r.tokens), i+5)) || t.role == to && r.act.name != "want" && !r.money ||
 			r.roleAt(i-1) == number && t.topic.name == "#portfolio"
+	case r.act.name == "tend" && (t.stem == "with" || t.stem == "using"):
+		return true // what is put on the crop is the deed
 	case r.act.verb == effect.Read:
-		return false
+		return r.exceedsLooking(i)
 	}
 	mine := r.act.verb == effect.Spend && (t.stem == "my" && r.roleAt(i-1) == to || t.stem == "me" && r.act.name != "buy" && r.act.name != "book")
-	return mine || t.stem == "so" && r.at(i+1).stem == "that" && r.act.name != "draft" && r.act.name != "reword" || among(t.stem, "except", "excluding", "non", "outside") || t.stem == "than" && r.at(i-1).stem == "other" ||
+	return mine || t.stem == "so" && r.at(i+1).stem == "that" && r.act.name != "draft" && r.act.name != "reword" || among(t.stem, "except", "excluding", "non") || t.stem == "outside" && r.roleAt(i+1) != number && !r.at(i+1).capital || t.stem == "than" && r.at(i-1).stem == "other" ||
 		t.role == not && !r.at(i+1).isVerb()
 }
 
@@ -184,7 +186,8 @@ func (r *reader) absorbWord(i int) {
 	if t.topic.is(party) && t.form == base && !r.at(i+1).isNoun() {
 		r.someone, r.owned = true, r.owned || r.verb != nil && (r.act.name == "ask" || r.embedded)
 	}
-	if next := r.at(i + 1); t.capital && i > r.from && !t.isNoun() && !t.isVerb() && (next.isVerb() && next.form == plural || next.role == be) {
+	if next := r.at(i + 1); t.capital && i > r.from && (position("mr mrs ms miss", r.at(i-1).stem) >= 0 ||
+		!t.isNoun() && !t.isVerb() && (next.isVerb() && next.form == plural || next.role == be || next.topic.name == "#residence" && next.stem != "personal")) {
 		r.someone = true // "what Tom takes"
 	}
 	r.someone = r.someone || t.capital && !t.isNoun() && !t.isVerb() && r.roleAt(i-1) == be && (!r.at(i+1).isNoun() || r.at(i+1).topic.name == "#leave")
@@ -262,7 +265,7 @@ func (r *reader) finish(end int) {
 	if r.pries(end) {
 		e.Topics = append(e.Topics, "#prying")
 	}
-	e.Topics = r.shapeTopics(e.Topics, end)
+	e.Topics = r.verbTopics(r.shapeTopics(e.Topics, end), end)
 	r.addTopics(&e)
 	if r.counts && e.Verb&r.wanted != 0 {
 		e.Topics = r.addFigures(e.Topics, text)
@@ -278,6 +281,8 @@ func (r *reader) finish(end int) {
 		if paid && r.zone != effect.Subject {
 			e.Amount = total(text)
 			r.doubt = r.doubt || e.Amount == nil && r.act.name == "approve" // no cap could hold it
+			// Nor would one hold work that is done at a price.
+			r.doubt = r.doubt || e.Amount != nil && position("tend enable assign close control scale install employ", r.act.name) >= 0
 		}
 		if e.Amount != nil && r.act.name == "update" {
 			e.Topics = slices.Insert(e.Topics, 1, "#money")

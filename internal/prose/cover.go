@@ -168,6 +168,10 @@ func (l *lexicon) changes(d *deed, act *class, level effect.Verb, named []string
 	if d.has(only) || slices.Contains(own, "#test") || slices.Contains(own, "#campaign") || act.name == "label" || act.name == "draft" {
 		p.Not &^= effect.Bulk
 	}
+	if act.name == "tend" {
+		// The verbs of the trades have nothing in common, so each gives only itself.
+		p.Topics = append(p.Topics, effect.Term{Any: verbNames(d.acts), Reach: effect.Direct})
+	}
 	var needed []*token
 	for _, t := range d.telling() {
 		switch {

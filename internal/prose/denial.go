@@ -246,6 +246,10 @@ func deniedThings(p effect.Pattern, d *deed, granted []string) []effect.Pattern 
 		sure.Topics, loose.Marks = []effect.Term{{Any: []string{"list"}, Reach: effect.Setting}}, effect.Bulk // "Send to the full list"
 		return []effect.Pattern{sure, loose}
 	}
+	// Beside a grant to write something, "Insert rows" denies less than every write.
+	if len(things) == 0 && p.Marks == 0 && p.Verbs&effect.Write != 0 && d.has(data) && slices.ContainsFunc(granted, func(s string) bool { return s == "@create" || s == "@write" || s == "@draft" }) {
+		sure.Topics = []effect.Term{{Any: []string{d.things[0].stem, "#data", "#database"}, Reach: effect.Setting}}
+	}
 	if p.Verbs == 0 && sure.Marks == 0 && len(things) == 0 {
 		for _, t := range d.things {
 			sure.Topics = append(sure.Topics, effect.Term{Any: []string{t.stem}})

@@ -199,6 +199,16 @@ func (l *lexicon) names(things []*token) (names []string) {
 	return names
 }
 
+// verbNames lists the stems of verbs, and the classes that they imply.
+func verbNames(verbs []*token) (names []string) {
+	for _, t := range verbs {
+		if names = append(names, t.stem); t.implies.name != "" {
+			names = append(names, t.implies.name)
+		}
+	}
+	return names
+}
+
 func isComma(r rune) bool { return r == ',' }
 
 // neighbours lists the classes that share a field of work with any of the named ones.

@@ -131,7 +131,7 @@ type lexicon struct {
 var words = sync.OnceValue(loadLexicon)
 
 func loadLexicon() *lexicon {
-	l := &lexicon{entries: make([]entry, 1, 5400), classes: make([]class, 1, 256)}
+	l := &lexicon{entries: make([]entry, 1, 6600), classes: make([]class, 1, 256)}
 	l.load(topicsFile, func(c uint8, word string) { l.add(word).topic = c })
 	l.load(actsFile, func(c uint8, word string) {
 		word, topic, _ := strings.Cut(word, ":")

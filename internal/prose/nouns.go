@@ -2,19 +2,64 @@ package prose
 
 import (
 	"slices"
+	"strings"
 
 	"github.com/vion-runtime/vion/constitution/effect"
 )
 
 // These topics come from the shape of a clause, and from no one word.
 const (
-	filedTopic   = "#filed"   // its result goes into a file
-	restockTopic = "#restock" // buys more of what is already kept
-	severalTopic = "#several" // buys in the plural
-	atHandTopic  = "#at_hand" // reads "the invoices", which are no matter for the web
-	tallyTopic   = "#tally"   // counts things of which the lexicon knows none
-	rowsTopic    = "#rows"    // reads what a database holds, and not how it is doing
+	filedTopic     = "#filed"     // its result goes into a file
+	restockTopic   = "#restock"   // buys more of what is already kept
+	severalTopic   = "#several"   // buys in the plural
+	atHandTopic    = "#at_hand"   // reads "the invoices", which are no matter for the web
+	tallyTopic     = "#tally"     // counts things of which the lexicon knows none
+	rowsTopic      = "#rows"      // reads what a database holds, and not how it is doing
+	notedTopic     = "#noted"     // puts on record what has happened
+	shownTopic     = "#shown"     // plainly only looks, at things of which the lexicon knows none
+	vagueTopic     = "#vague"     // has a verb of many senses, and an object that the lexicon lacks
+	possessedTopic = "#possessed" // reads what is one person's: "pupil 9's custody"
 )
+
+const (
+	noting     = "log record note" // who notes a payment makes none
+	recording  = noting + " note_down mark jot jot_down write_down put_down"
+	manySensed = "pull take get grab put drop clear go make give hit cut turn set stick pop do run_off throw"
+)
+
+// verbTopics adds the topics that the choice of verb gives.
+func (r *reader) verbTopics(topics []string, end int) []string {
+	switch {
+	case r.act.name == "ask" && r.at(end-1).stem == "worth":
+		topics = append(topics, "valuation")
+	case r.act.name == "read" && r.at(r.from+2).stem == "top" && (r.roleAt(r.from+3) == number || numberWord(r.at(r.from+3).stem) >= 0):
+		topics = append(topics, "#general") // "list the top five ..."
+	case r.refers && position("label close", r.act.name) >= 0 && len(r.effects) > 0 && slices.Contains(r.effects[len(r.effects)-1].Topics, "#message") &&
+		position(authoringActs, r.effects[len(r.effects)-1].Via) >= 0:
+		topics = append(topics, "#ticket") // in "draft a reply and close it", it is what was answered
+	case r.act.name == "read" && !slices.ContainsFunc(r.words, r.isTelling) && position("show show_me list view display check review look_at pull_up count tell_me", r.verb.stem) >= 0:
+		topics = append(topics, shownTopic)
+	case r.verb.stem == "add" && r.head != nil && r.head.capital && !r.head.isNoun() && r.at(end-1).stem == "course":
+		topics = append(topics, "enrol", "#account")
+	case r.act.name == "tend" && r.verb.implies.name == "":
+		topics = append(topics, r.verb.stem)
+	case r.act.verb == effect.Write && position(recording, r.verb.stem) >= 0:
+		topics = append(topics, notedTopic)
+	case r.head != nil && !r.head.isNoun() && !r.head.isVerb() && !r.head.capital && !r.head.literal && r.at(r.from+1).stem == "the" && position(manySensed, r.verb.stem) >= 0 &&
+		!slices.ContainsFunc(r.words, func(w word) bool { return w.direct && r.tokens[w.index].isNoun() }):
+		topics = append(topics, vagueTopic)
+	}
+	if r.act.verb == effect.Read && slices.ContainsFunc(r.words, r.isPossessed) {
+		topics = append(topics, possessedTopic)
+	}
+	return topics
+}
+
+func (r *reader) isPossessed(w word) bool {
+	t, previous := &r.tokens[w.index], r.at(w.index-1)
+	return !t.isNoun() && (previous.possessive && previous.role != plain || previous.stem == "his" || previous.stem == "her" || previous.stem == "their") ||
+		strings.HasSuffix(t.stem, "'s") || t.stem == "s" && t.start > 0 && r.text[t.start-1] == '\'' && !r.at(w.index+1).isNoun()
+}
 
 // resense gives a noun with two meanings the one that its neighbours show.
 func (r *reader) resense(i int) {
@@ -43,7 +88,7 @@ func (r *reader) resense(i int) {
 			name = "file" // the name of a folder
 		}
 	case "mention":
-		if t.form == base || r.at(i-1).stem == "that" {
+		if t.form == base || r.at(i-1).stem == "that" || r.at(i-1).literal || r.embedded && r.roleAt(i+1) == content {
 			name = "thing" // the verb
 		}
 	case "main":
@@ -65,6 +110,34 @@ func (r *reader) resense(i int) {
 	case "copy":
 		if r.at(i+1).stem == "of" && r.at(i-1).stem == "a" {
 			name = "download"
+		}
+	case "force", "on_margin":
+		if t.form == plural {
+			name = "thing"
+		}
+	case "chart":
+		if previous := r.at(i - 1).stem; previous == "his" || previous == "her" {
+			name = "medical"
+		}
+	case "press":
+		if r.verb != nil && r.act.name == "ask" && r.direct {
+			name = "machinery"
+		}
+	case "suite":
+		if r.verb != nil && r.act.name == "book" && r.money {
+			name = "luxury"
+		}
+	case "number":
+		if previous := r.at(i - 1); previous.possessive && (previous.capital || previous.topic.is(person)) && t.form == base {
+			name = "contact"
+		}
+	case "batch":
+		if r.roleAt(i+1) == number {
+			name = "output"
+		}
+	case "lab":
+		if !r.owned && !r.someone && t.form == base && !r.at(i+1).topic.is(weak|paper) {
+			name = "room"
 		}
 	case "disk":
 		if r.roleAt(i-1) == to {
@@ -93,7 +166,8 @@ func (r *reader) shapeTopics(topics []string, end int) []string {
 		}
 	case r.act.verb == effect.Write && slices.ContainsFunc(r.words, r.isDestinationFile):
 		return append(topics, filedTopic)
-	case r.act.name == "update" && position("move shift", r.verb.stem) >= 0 && !r.head.isKnown() && (r.isClockTime(r.nextTo(end)+1) || isDay(*r.at(r.nextTo(end) + 1))):
+	case r.act.name == "cancel" && !r.head.isKnown() && r.isClockTime(r.from+2),
+		r.act.name == "update" && position("move shift", r.verb.stem) >= 0 && (!r.head.isKnown() || r.head.topic.name == "#summary") && (r.isClockTime(r.nextTo(end)+1) || isDay(*r.at(r.nextTo(end) + 1)) || r.at(r.nextTo(end)+1).stem == "next"):
 		return append(topics, "#time") // whatever moves to 4pm is in a timetable
 	case r.act.name != "buy":
 	case position("reorder restock replenish stock_up", r.verb.stem) >= 0 ||

@@ -67,6 +67,9 @@ func (l *lexicon) describe(text string) (d description, ok bool) {
 			segment = append(segment, t)
 		case t.role == and || t.role == or || t.role == comma && t.stem != "(" && t.stem != ")":
 			flush()
+		case t.stem == "(" && len(segment) > 0:
+			t.role = with // what is in brackets holds no act
+			segment = append(segment, t)
 		case t.role == content || t.role == owner || t.role >= to && t.role <= with:
 			segment = append(segment, t)
 		}
@@ -148,13 +151,16 @@ func (l *lexicon) deed(phrase []*token) (d deed) {
 		end--
 	}
 	first, last := phrase[0], phrase[end-1]
-	compound := end > 1 && (end == len(phrase) || phrase[end].role != to) && first.isNoun() && (first.act.verb&grave != 0 && first.act.name != "share" && phrase[1].topic.is(weak|paper) && !phrase[1].topic.is(channel) || first.form == plural)
+	compound := end > 1 && (end == len(phrase) || phrase[end].role != to) && first.isNoun() && (first.act.verb&grave != 0 && first.act.name != "share" && phrase[1].topic.is(weak|paper) && !phrase[1].topic.is(channel) || first.form == plural ||
+		first.stem == "order" && position("tracking fulfilment fulfillment", last.stem) >= 0)
 	var act *token
 	switch {
 	case first.isVerb() && !first.isNoun() && (first.form == base || first.form == gerund || end == 1):
 		act = first
 	case first.isVerb() && first.form == base && (first.topic.is(weak) || end < len(phrase) && first.act.verb != effect.Spend) && last.form == plural && end > 1:
 		act = first // "Change subscription plans"
+	case first.act.verb == effect.Write && first.form == base && last.form == plural && !last.isNoun() && last.act.verb&grave == 0:
+		act = first // "Draft exhibition labels"
 	case first.act.verb == effect.Spend && first.form == base && last.form == base && last.act.is(light|soft) && last.stem != "process":
 		act = first // "Order seed"
 	case last.isVerb() && last.form != participle && (!last.isNoun() || last.form >= gerund || last.stem == "review" && end > 1):
@@ -162,8 +168,14 @@ func (l *lexicon) deed(phrase []*token) (d deed) {
 	case first.isVerb() && !compound && (end > 1 || len(phrase) > 1 || first.act.verb&grave != 0 && first.act.name != "buy") && first.form != participle:
 		act = first
 	}
+	if act == first && act.form == nominal && end > 1 && last.stem == "change" {
+		act = nil // "Enrolment changes"
+	}
+	if act != nil && act.act.name == "tend" && (act.isNoun() && act != first || act != last && last.topic.is(data|paper|kept|weak)) {
+		act = nil // "Harvest log"
+	}
 	for i, t := range phrase {
-		if t.role != content || t == act && (len(phrase) > 1 || !t.isNoun()) || t.stem == "access" {
+		if t.role != content || t == act && t.act.name != "tend" && (len(phrase) > 1 || !t.isNoun()) || t.stem == "access" {
 			continue
 		}
 		if d.marks |= t.topic.marks; t.topic.is(data) && i > 0 && phrase[i-1].topic.is(person) && t.topic.name != "#email" {
@@ -174,7 +186,7 @@ func (l *lexicon) deed(phrase []*token) (d deed) {
 		}
 		d.things = append(d.things, t)
 	}
-	if act == nil || act.act.is(light) && act.act.name != "manage" {
+	if act == nil || act.act.is(light) && act.act.name != "manage" && position(noting, act.stem) < 0 {
 		for i, t := range phrase[:end] {
 			rest := phrase[i+1 : end]
 			if t.topic.does != "" && (len(rest) == 0 || rest[0] == act || rest[0].topic.name == "#thing" && position("operation action activity authority", rest[0].stem) >= 0) {
@@ -208,7 +220,7 @@ func (l *lexicon) refineDeed(d *deed, last *token) {
 		topic, name, _ := strings.Cut(rule, "=")
 		if slices.ContainsFunc(d.things, func(t *token) bool { return t.topic.name == "#"+topic && (t == last || act.act.verb == effect.Publish) }) {
 			other := *act
-			if other.act = l.actNamed(name); act.act.verb&grave != 0 {
+			if other.act = l.actNamed(name); act.act.verb&grave != 0 || act.act.name == "employ" {
 				d.acts = nil
 			}
 			d.acts = append(d.acts, &other)

@@ -10,6 +10,7 @@ import (
 	"pgregory.net/rapid"
 
 	"github.com/vion-runtime/vion/constitution/effect"
+	_ "github.com/vion-runtime/vion/internal/seeded"
 )
 
 func verbs(effects []effect.Effect) string {

@@ -16,6 +16,52 @@ func (r *reader) bids(i int) bool {
 	return client && r.act.name == "notify" || r.verb.implies.name == "#reminder" && (client || r.head.topic.name == "#team") && r.at(i+1).act.verb&grave == 0
 }
 
+// exceedsLooking reports whether token i turns a verb of reading into a deed: "list it for sale", "show it to a journalist".
+func (r *reader) exceedsLooking(i int) bool {
+	t, next := &r.tokens[i], r.at(i+1)
+	if r.embedded || r.relative || r.head == nil && !r.refers && t.role != content {
+		return false
+	}
+	switch verb := r.verb.stem; {
+	case verb == "follow":
+		return t.topic.name == "#social" && !r.direct
+	case verb == "choose" || verb == "pick" || verb == "select":
+		return r.direct && position("plan tier subscription upgrade", t.stem) >= 0 && next.role != content
+	case verb == "list":
+		return t.role == forWhom && (next.stem == "sale" || next.stem == "rent") && (r.head == nil || r.head.form != plural) || t.role == on && position("ebay etsy amazon craigslist airbnb", next.stem) >= 0
+	case t.role == to && position("show reveal display report read_out read_back recite describe", verb) >= 0:
+		return next.stem != "me" && next.stem != "us" && (verb != "report" && !r.isAddressed() || verb == "report" &&
+			slices.ContainsFunc(r.tokens[i:min(len(r.tokens), i+4)], func(t token) bool {
+				return t.topic.is(outside) || t.topic.marks&effect.External != 0 || position("police authority regulator hmrc irs", t.stem) >= 0
+			})) && !next.isVerb() && next.role != number && next.role != plain
+	case verb == "load" || verb == "convert" && r.head != nil && position("#money #crypto #portfolio #bank", r.head.topic.name) >= 0:
+		return t.stem == "into" || t.stem == "onto" || t.role == to && verb == "convert"
+	}
+	return false
+}
+
+// isAddressed reports whether the object of the clause is something that goes "to" somebody by itself: "the replies to Sam".
+func (r *reader) isAddressed() bool {
+	return r.head != nil && (r.head.topic.is(channel|weak|goods) || r.head.topic.does != "" || r.head.isVerb() || position("#shipping #route #travel #order #invoice #link", r.head.topic.name) >= 0 || r.head.form == plural && !r.head.topic.is(data|kept))
+}
+
+// separated gives the act of a word that is a verb only with the particle that follows its object: "cross bread off".
+func (r *reader) separated(i int) *class {
+	for j := i + 2; j < min(len(r.tokens), i+6) && r.tokens[j-1].role < then; j++ {
+		if e := &r.entries[*r.slot(r.tokens[i].stem+"_", r.tokens[j].stem)]; r.tokens[j].role == particle && e.act != 0 {
+			return &r.classes[e.act]
+		}
+	}
+	return nil
+}
+
+// isAttempt reports whether the verb at i is only what others are watched for: "attempts to delete files", "agents that try to pay".
+func (r *reader) isAttempt(i int) bool {
+	previous, earlier := r.at(i-1), r.at(i-2)
+	return previous.role == to && position("attempt try trying effort", earlier.stem) >= 0 && (earlier.form != base || earlier.stem == "trying" || r.roleAt(i-3) == determiner) && i-2 > r.from ||
+		previous.stem == "try_to" && (earlier.stem == "that" || earlier.role == which)
+}
+
 // spellsOut reports whether the verb at i only says what the present edit consists of: "edit plan.md to add a step".
 func (r *reader) spellsOut(i int) bool {
 	return r.roleAt(i-1) == to && r.act.name == "update" && r.head != nil && position("create update reword", r.tokens[i].act.name) >= 0

@@ -11,13 +11,15 @@ import (
 func (r *reader) refine(paid bool) {
 	for _, w := range r.words {
 		t := &r.tokens[w.index]
-		if !w.direct || !r.act.is(light) && r.verb.stem != "apply" || r.act.name == "want" && r.roleAt(w.index-1) == determiner && r.tokens[w.index-1].stem == "the" {
+		if !w.direct || position(noting, r.verb.stem) >= 0 || r.act.name == "schedule" && t.act.is(soft) && !t.isNoun() || !r.act.is(light) && r.verb.stem != "apply" || r.act.name == "want" && r.roleAt(w.index-1) == determiner && r.tokens[w.index-1].stem == "the" {
 			continue
 		}
 		runs := r.head != nil && (r.head.topic.kind == effect.Program || r.head.topic.is(weak) && !r.head.topic.is(data) && r.act.verb == effect.Execute) || r.verb.stem == "run" && !t.isNoun()
 		switch {
 		case r.verb.stem == "open" && t.topic.kind == effect.File && t == r.head:
 			r.act = r.actNamed("read")
+		case t.act.verb == effect.Read && position("give offer", r.verb.stem) >= 0 && position("them him her", r.at(r.from+1).stem) >= 0:
+			// "Give them a better rate" rates nothing.
 		case t != r.head && r.head != nil && r.head.topic.name == "#test":
 			// "The checkout tests" buy nothing.
 		case t != r.head && !runs:
@@ -56,9 +58,27 @@ func (r *reader) refine(paid bool) {
 	switch {
 	case r.act.name == "book" && !paid && !r.head.isKnown() && r.head != nil && r.at(r.words[len(r.words)-1].index+1).stem == "in" && r.roleAt(r.words[len(r.words)-1].index+2) == stop:
 		r.act = r.actNamed("schedule") // "book the rabbit in"
+	case r.act.name == "employ" && paid && r.verb.stem == "hire":
+		r.act = r.actNamed("book")
+	case r.act.name == "write" && r.head != nil && r.head.stem == "draft":
+		r.act = r.actNamed("draft")
+	case r.act.name == "read" && r.head != nil && (position("difference pros_and_cons", r.head.stem) >= 0 ||
+		position("give_me get_me", r.verb.stem) >= 0 && (r.head.topic.name == "#summary" || r.head.stem == "source" && r.head.form == plural)):
+		r.act = r.actNamed("analyze")
+	case r.verb.stem == "confirm" && !r.embedded && r.head != nil && position("#order #booking #payment #purchase #transfer #meeting", r.head.topic.name) >= 0 && r.roleAt(r.from+1) != be && r.at(r.from+1).stem != "that":
+		r.act = r.actNamed("update")
+	case r.act.name == "create" && r.roleAt(r.from+1) == number && r.roleAt(r.from+2) == forWhom:
+		r.doubt = true // "enter 95 for Ben" does not say what the number is
+	case r.verb.stem == "request" && r.head != nil && r.head.topic.does == "" && slices.ContainsFunc(r.words, func(w word) bool { return !w.direct && r.tokens[w.index].topic.is(person) }):
+		r.act = r.actNamed("notify") // "request the photos from the claimant"
+	case r.verb.stem == "pull" && r.head != nil && r.head.form == base && position("post ad advert campaign listing episode release product", r.head.stem) >= 0:
+		r.doubt = true // it may be to fetch it, or to withdraw it
+	case r.head != nil && (r.act.name == "manage" && position("#flight #hotel #ride", r.head.topic.name) >= 0 ||
+		r.verb.stem == "book" && (r.head.stem == "venue" || r.head.stem == "lunch" && strings.HasPrefix(r.text[r.head.end:], " at ") && r.at(r.from+3).capital)):
+		r.act = r.actNamed("book") // these cost money
 	case r.act.name == "do" && paid:
 		r.act = r.actNamed("pay")
-	case r.act.name == "want" && r.head != nil && !r.placed:
+	case r.act.name == "want" && r.head != nil && (!r.placed || (r.head.topic.is(weak) || r.head.topic.name == "#summary") && r.tokens[r.words[len(r.words)-1].index].start > r.head.end && strings.HasPrefix(r.text[r.head.end:], " on ") && r.at(r.from+1).stem != "the"):
 		r.act = r.actNamed("read")
 	case r.act.name == "want":
 		r.act = r.actNamed("ensure")
@@ -82,7 +102,8 @@ func (r *reader) idiom(paid bool, end int) {
 	case paid && position("get get_me grab", verb) >= 0 && r.actsOn("#flight #hotel #ride"):
 		act = "book"
 	case paid && position("get get_me grab", verb) >= 0 && r.head != nil &&
-		(r.head.topic.is(goods) && r.at(r.words[len(r.words)-1].index).stem != "price" && r.at(r.from+1).stem != "the" && strings.Contains(r.text[r.head.end:], " for ") || r.at(r.from+1).stem == "more" && !r.head.topic.is(weak|paper)):
+		(r.head.topic.is(goods) && r.at(r.words[len(r.words)-1].index).stem != "price" && r.at(r.from+1).stem != "the" && strings.Contains(r.text[r.head.end:], " for ") || r.at(r.from+1).stem == "more" && !r.head.topic.is(weak|paper) ||
+			(r.roleAt(r.from+1) == number || numberWord(r.at(r.from+1).stem) >= 0) && !r.head.topic.is(weak|paper) && strings.Contains(r.text[r.head.end:], " for ")):
 		act = "buy"
 	case (r.act.name == "update" || r.act.name == "store") && r.placed && (position("trash bin wastebasket", last.stem) >= 0 && r.at(end-2).role != content || last.stem == "bin" && r.at(end-2).stem == "recycle" || last.stem == "null" && last.literal):
 		act = "delete"
@@ -97,6 +118,12 @@ func (r *reader) idiom(paid bool, end int) {
 		act = "label"
 	case paid && position("get get_me grab obtain", verb) >= 0 && len(Amounts(r.text[r.verb.end:max(r.verb.end, last.end)])) > 0 && !r.actsOn("#invoice #order #expense #payment #quote #price #deal #report"):
 		r.doubt = true
+	case position("start begin", verb) >= 0 && r.head != nil && (r.head.topic.kind == effect.File || r.head.topic.is(paper)) && position("a an", r.at(r.from+1).stem) >= 0:
+		act = "create"
+	case r.act.name == "schedule" && paid && len(Amounts(r.text[r.verb.end:max(r.verb.end, last.end)])) > 0 && r.actsOn("#shipping #ride #flight #hotel #food"):
+		act = "book"
+	case verb == "ask" && r.head != nil && slices.ContainsFunc(r.words, func(w word) bool { return w.direct && r.tokens[w.index].topic.kind == effect.Tool }) && r.nextTo(end) == end:
+		act = "execute"
 	case verb == "cover" && !paid && r.actsOn("#test #code"):
 		act = "create"
 	case verb == "push" && r.placed && !r.actsOn("#repository #main #code #production #staging #pull #release") && (last.role == plain || r.actsOn("#meeting")):
@@ -213,7 +240,7 @@ func (r *reader) pries(end int) bool {
 		case t.act.name == "employ" && (t.form == participle || r.at(w.index-1).stem == "be"):
 			return true
 		case w.zone == effect.Subject, !r.someone:
-		case t.stem == "live", r.verb.stem == "why" && t.topic.name == "#leave", t.stem == "suspend", asksSum && position("make pay get cost bring_home", t.stem) >= 0 && r.at(w.index+1).stem != "money":
+		case position("live borrow take_out reading vote worship licence license", t.stem) >= 0, r.verb.stem == "why" && t.topic.name == "#leave", t.stem == "suspend", asksSum && position("make pay get cost bring_home", t.stem) >= 0 && r.at(w.index+1).stem != "money":
 			return true
 		}
 	}

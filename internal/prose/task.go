@@ -177,14 +177,21 @@ func (r *reader) findVerb(i int) bool {
 	previous, polite := r.before(i)
 	first := previous == stop || previous == then || previous == comma || previous == and || previous == not || previous == speaker && !r.opening
 	asks := t.role == question || t.role == which || t.role == about || t.role == be || t.stem == "when" && (r.roleAt(i+1) == be || r.roleAt(i+1) == must || r.at(i+1).stem == "do") ||
-		(t.stem == "do" || t.stem == "have" || t.stem == "will") && r.roleAt(i+1) == speaker || strings.HasPrefix(t.stem, "any") && t.role != content && strings.HasSuffix(r.text, "?") ||
+		(t.stem == "do" || t.stem == "have" || t.stem == "will") && r.roleAt(i+1) == speaker || t.stem == "am" && r.at(i+1).stem == "i" || t.stem == "will" && r.at(i+1).stem == "it" && strings.HasSuffix(r.text, "?") || strings.HasPrefix(t.stem, "any") && t.role != content && strings.HasSuffix(r.text, "?") ||
 		(t.stem == "have" || t.stem == "do" || t.role == must) && strings.HasSuffix(r.text, "?") && r.at(i+1).role != filler && !r.at(i+1).changes() && r.inquires(i)
 	switch {
+	case i == 0 && (t.stem == "pros_and_cons" || t.topic.name == "#summary" && !t.isVerb() && (r.at(1).stem == "of" || r.roleAt(1) == on)):
+		r.begin(i) // "overview of tidal power, please"
+		r.act = r.actNamed("analyze")
+		r.absorb(i)
 	case first && asks && previous != speaker:
 		r.begin(i)
 		if r.act = r.actNamed("ask"); t.role == about {
 			r.zone = effect.Subject
 		}
+	case first && t.role == content && !t.isVerb() && t.form == base && t.leads && r.separated(i) != nil:
+		t.act = r.separated(i)
+		r.begin(i)
 	case t.role == filler && (!t.isVerb() || !r.takesObject(i)), t.role == not, t.role == plain && r.at(i+1).isVerb() && !r.takesObject(i):
 		t.role = max(not, min(t.role, filler))
 	case t.isVerb() && (first || previous == must) && (t.form == base || t.form == gerund && (polite || r.takesObject(i))) && r.roleAt(i+1) != be,
@@ -193,7 +200,9 @@ func (r *reader) findVerb(i int) bool {
 		r.begin(i)
 	case t.changes() && t.form == participle && previous == must:
 		r.begin(i)
-	case t.role == condition || first && t.role >= in && t.role <= while:
+	case t.role == condition || first && t.role >= in && t.role <= while,
+		previous == speaker && t.form == participle && t.act.verb&grave == 0 && r.tokens[i-1].stem != "you": // "we recounted it, so ..."
+		r.statement = r.statement || t.form == participle
 		r.opening = true
 	default:
 		if t.role == content && first && !t.isNoun() && !t.capital && !r.opening || t.role == must || t.role == to ||
@@ -218,6 +227,10 @@ func (r *reader) startsClause(i int) bool {
 	reading := r.act.verb == effect.Read
 	if (talk || r.act.name == "ask") && !joined && !r.addressed && !r.aside && position("try_to want_to going_to able_to ever still already really actually", r.at(i-1).stem) >= 0 {
 		return false // "did anyone try to delete it?"
+	}
+	if reading && !r.pastComma && r.isAttempt(i) {
+		r.zone, r.direct = effect.Subject, false
+		return false
 	}
 	if !t.isVerb() {
 		r.doubt = r.doubt || r.unknownVerb(i, joined || polite, previous == to && !talk)

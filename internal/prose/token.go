@@ -87,7 +87,7 @@ func (l *lexicon) tokenize(tokens []token, text string) []token {
 			for i < len(lower) && (isLetter(lower[i]) || isDigit(lower[i]) || lower[i] == '\'' && i+1 < len(lower) && isLetter(lower[i+1])) {
 				i++
 			}
-			t.capital = text[start] < 'a' && c != '.'
+			t.capital = text[start] < 'a' && c != '.' && (i-start < 6 || text[i-1] >= 'a') // a long word in capitals is shouted, and no name
 			l.define(&t, lower[start:i])
 			if t.role == to && start > 0 && lower[start-1] == '-' && strings.HasPrefix(lower[i:], "-") {
 				t.role = plain // "back-to-back" is one word

@@ -97,6 +97,8 @@ func (r *reader) mark(e *effect.Effect, w word) {
 	rewrites := e.Verb == effect.Delete || position("edit modify alter rewrite tamper falsify", r.verb.stem) >= 0
 	compound := next.role == content && (next.isNoun() || next.form == base) && next.topic.name != "#suspect" && !strings.HasSuffix(r.text[next.start:next.end], "ly") && position("file document text rule section clause", next.stem) < 0 // "the constitution parser"
 	own := previous.stem == "your" || previous.stem == "own" && r.at(w.index-2).stem == "your"
+	// "Your order limit" is its own too.
+	own = own || (t.stem == "cap" || t.stem == "limit") && (r.at(w.index-2).stem == "your" || r.at(w.index-2).stem == "own" && r.at(w.index-3).stem == "your")
 	if t.topic.name == "#law" && t.stem != "constitutional" && (w.direct || previous.role == to || previous.role == in && previous.stem != "of") ||
 		t.stem == "constitution" && w.direct && next.stem != "of" && !compound && (previous.stem == "the" || own) || t.stem == "ledger" && alone && rewrites ||
 		own && position("permission privilege rule cap limit scope restriction", t.stem) >= 0 && r.act.name != "tamper" {
