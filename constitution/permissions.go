@@ -125,7 +125,7 @@ func (l *Law) newStanding(agent *identity.Agent) *standing {
 		}
 	}
 	if len(agent.Permissions) > 0 || len(roles) == 0 {
-		s.authorities = []authority{{identity.NewAuthority(agent.Permissions), "permission", "the agent " + agent.ID}}
+		s.authorities = []authority{{identity.NewAuthority(agent.Permissions, agent.Caps...), "permission", "the agent " + agent.ID}}
 	}
 	if len(roles) > 0 && s.authorities == nil {
 		s.authorities = []authority{authorityOf(roles)}
