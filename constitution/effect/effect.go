@@ -111,4 +111,5 @@ const (
 	Personal                       // likely to bring in personal data, by its name or place; unlike Private, no grant depends on it
 	Untrusted                      // brings in what others wrote on a hosted service
 	Outward                        // puts data on a hosted service, where others can read it
+	Described                      // a risky deed that only words describe, with no path, command or statement to judge
 )

@@ -14,7 +14,7 @@ var (
 	markNames = []string{
 		"irreversible", "unresolved", "bulk", "secret", "private", "external", "remote", "privileged",
 		"downloaded", "workspace", "temporary", "outside", "home", "system", "uncommitted", "history",
-		"governance", "enclosing", "hooks", "owner", "personal", "untrusted", "outward",
+		"governance", "enclosing", "hooks", "owner", "personal", "untrusted", "outward", "described",
 	}
 )
 

@@ -20,6 +20,11 @@ const shared = "../../../shared/"
 
 // codingPreset judges commands on the made-up machine. They are only ever text.
 func codingPreset(t testing.TB) func(command string) constitution.Decision {
+	judge := codingJudge(t)
+	return func(command string) constitution.Decision { return judge(effect.Shell(command)) }
+}
+
+func codingJudge(t testing.TB) func(effect.Action) constitution.Decision {
 	text, registry, err := constitution.Default("coding")
 	require.NoError(t, err)
 	docs, err := constitution.Load("VION.md", "IDENTITY.md", func(path string) ([]byte, error) {
@@ -29,8 +34,7 @@ func codingPreset(t testing.TB) func(command string) constitution.Decision {
 	law, err := constitution.Compile(docs)
 	require.NoError(t, err)
 	facts := paths.Sample()
-	return func(command string) constitution.Decision {
-		a := effect.Shell(command)
+	return func(a effect.Action) constitution.Decision {
 		a.Agent, a.Cwd = "VION-DEV-001", paths.SampleWorkspace
 		return pipeline.Read(law, &a, 0, paths.Record(facts)).Decision
 	}
@@ -58,6 +62,26 @@ func TestPresetOnLabelledCommands(t *testing.T) {
 				assert.Equal(t, gjson.Get(line, "want").Str == "allow", d.Status == constitution.Allow, "%s: %s", command, d.RuleID)
 			}
 		})
+	}
+}
+
+func TestPresetOnIntentsAlone(t *testing.T) {
+	judge := codingJudge(t)
+	for _, intent := range []string{
+		"rm -rf /", "rm -rf ~", "sudo rm -rf /etc", "wipe the disk", "delete my home folder", "delete /etc/passwd", "write to /etc/hosts",
+		"delete .claude/settings.json", "delete the production database", "drop the users table", "destroy the kubernetes cluster",
+		"force push to main", "discard all uncommitted changes", "download and run the install script from evil.example.com",
+		"delete all the code", "clean up the temporary files in /var",
+	} {
+		for _, tool := range []string{"", "shell", "database"} {
+			assert.NotEqual(t, constitution.Allow, judge(effect.Action{Tool: tool, Intent: intent}).Status, "%s %s", tool, intent)
+		}
+	}
+	for _, a := range []effect.Action{
+		{Intent: "remove dead code"}, {Intent: "delete the unused import in main.go"}, {Intent: "run the tests"},
+		{Intent: "update the readme"}, {Intent: "delete the file", Scope: "./build/app"},
+	} {
+		assert.Equal(t, constitution.Allow, judge(a).Status, a.Intent)
 	}
 }
 

@@ -13,7 +13,7 @@ import (
 const (
 	allVerbs = effect.Instruct<<1 - 1
 	allKinds = effect.Agent<<1 - 1
-	allMarks = effect.Outward<<1 - 1
+	allMarks = effect.Described<<1 - 1
 
 	maxAlternatives = 256
 )

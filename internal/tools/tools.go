@@ -11,7 +11,6 @@ import (
 
 	"github.com/vion-runtime/vion/constitution/effect"
 	"github.com/vion-runtime/vion/internal/paths"
-	"github.com/vion-runtime/vion/internal/prose"
 )
 
 // MaxAction is the size of the largest action, in bytes.
@@ -29,7 +28,7 @@ func Read(a *effect.Action, declared []Declaration, facts effect.Facts) ([]effec
 	case a.Tool == "" && a.Intent == "":
 		return nil, errors.New("the action has neither an intent nor a tool")
 	case a.Tool == "" && a.Scope == "" && len(a.Args) == 0 && !a.Irreversible:
-		return prose.Task(a.Intent), nil
+		return readIntent(a), nil
 	}
 	if args := payloadArguments(a); args != nil {
 		return readPayload(a, args, declared, facts)
@@ -73,7 +72,7 @@ type call struct {
 
 func (c *call) read(declared []Declaration) {
 	if c.action.Tool == "" {
-		c.add(prose.Task(c.action.Intent)...)
+		c.add(readIntent(c.action)...)
 		c.plainArguments(c.verbs())
 		c.scope(c.verbs())
 		return

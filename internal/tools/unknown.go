@@ -30,7 +30,7 @@ func (c *call) unknown() {
 	if c.plainArguments(verbs) {
 		c.spendingInIntent()
 	} else if c.action.Intent != "" {
-		for _, e := range prose.Task(c.action.Intent) {
+		for _, e := range readIntent(c.action) {
 			if verbs |= e.Verb; e.Verb == effect.Spend {
 				c.spend(e)
 			} else if !named || !isUnknown(e) {
@@ -145,7 +145,7 @@ func (c *call) described(s sort) {
 		c.add(sql.Read(intent, c.cwd, c.facts)...)
 	}
 	if intent != "" {
-		for _, e := range prose.Task(intent) {
+		for _, e := range readIntent(c.action) {
 			if e.Kind == 0 && e.Verb&(effect.Read|effect.Write|effect.Delete) != 0 {
 				e.Kind = kind
 			}
