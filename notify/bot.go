@@ -1,10 +1,12 @@
 package notify
 
 import (
+	"bytes"
 	"cmp"
 	"context"
 	"encoding/json"
 	"errors"
+	"io"
 	"net/http"
 	"net/url"
 	"slices"
@@ -71,7 +73,7 @@ func (b *Bot) call(ctx context.Context, limit time.Duration, method string, para
 	} else {
 		response, err = api.MakeRequest(method, params)
 	}
-	if err == nil && result != nil {
+	if err == nil && result != nil && len(response.Result) > 0 {
 		err = json.Unmarshal(response.Result, result)
 	}
 	if err != nil {
@@ -89,6 +91,13 @@ type exchange struct {
 func (e *exchange) Do(request *http.Request) (*http.Response, error) {
 	// A redirect would hand the token, which is in the path, to another server.
 	client := http.Client{CheckRedirect: func(*http.Request, []*http.Request) error { return http.ErrUseLastResponse }}
+	if request.Body != nil && request.ContentLength == 0 { // the library streams an upload, which not every server or proxy takes
+		body, err := io.ReadAll(request.Body)
+		if err != nil {
+			return nil, err
+		}
+		request.Body, request.ContentLength = io.NopCloser(bytes.NewReader(body)), int64(len(body))
+	}
 	response, err := client.Do(request.WithContext(e.ctx))
 	if err != nil {
 		return nil, err

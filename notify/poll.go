@@ -1,6 +1,7 @@
 package notify
 
 import (
+	"cmp"
 	"context"
 	"errors"
 	"fmt"
@@ -122,7 +123,7 @@ func (p *poller) routeCommand(ctx context.Context, u update) error {
 	if len(members) == 0 && len(named) > 0 {
 		members = named[:1] // so that the owner is told that it does not listen
 	}
-	command := &Command{Name: name, Args: args, User: m.From.ID, Sent: time.Unix(m.Date, 0)}
+	command := &Command{Name: name, Args: args, User: m.From.ID, Sent: time.Unix(cmp.Or(m.Date, time.Now().Unix()), 0)}
 	for _, c := range members {
 		if err := p.board.post(c.ID, u, letter{From: m.From, Chat: m.Chat, Command: command}); err != nil {
 			return err
