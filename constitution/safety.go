@@ -84,7 +84,7 @@ func (j *judgement) checkSafety() {
 		e := &j.Effects[i]
 		switch e.Verb {
 		case effect.Write:
-			writes = true
+			writes = writes || e.Kind != effect.Repository // a commit message is only data
 		case effect.Unknown, 0:
 			unknown = append(unknown, i)
 		case effect.Instruct:

@@ -52,7 +52,15 @@ const markerStart = "[redacted:"
 func marker(kind string) string { return markerStart + kind + "]" }
 
 // HoldsMarker reports whether data holds what [Redact] puts in place of a secret.
-func HoldsMarker(data []byte) bool { return bytes.Contains(data, []byte(markerStart)) }
+func HoldsMarker(data []byte) bool {
+	for {
+		_, kind, found := bytes.Cut(data, []byte(markerStart))
+		if !found || len(kind) > 0 && 'a' <= kind[0] && kind[0] <= 'z' {
+			return found
+		}
+		data = kind
+	}
+}
 
 // A confidence says how likely a value is to be a credential.
 type confidence uint8

@@ -43,12 +43,39 @@ func settings(text string, isContent bool) (spans []Span) {
 	offset := 0
 	for line := range strings.Lines(text) {
 		start, end := settingValue(line, isContent)
-		value, has := line[start:end], classesOf(line[start:end])
-		plainToken := len(value) >= 8 && has&digit != 0 && has&letter != 0 && has&^(word|base64Sign) == 0 && (!strings.Contains(value, "/") || looksRandom(value))
-		if value != "" && !isPlaceholder(value) && (plainToken || isContent && len(value) > len("false")) {
+		if value := line[start:end]; isPlainToken(value) || isContent && len(value) > len("false") && !isPlaceholder(value) {
 			spans = append(spans, Span{offset + start, offset + end, credential.kind()})
+		} else if !isContent {
+			spans = appendCommandValues(spans, line, offset)
 		}
 		offset += len(line)
+	}
+	return spans
+}
+
+func isPlainToken(value string) bool {
+	has := classesOf(value)
+	return len(value) >= 8 && has&digit != 0 && has&letter != 0 && has&^(word|base64Sign) == 0 &&
+		(!strings.Contains(value, "/") || looksRandom(value)) && !isPlaceholder(value)
+}
+
+// appendCommandValues finds the values inside a command: after any equals sign,
+// as in a sed script, and among the arguments that fill a format such as NAME=%s.
+func appendCommandValues(spans []Span, line string, offset int) []Span {
+	filling := false
+	for i := 1; i < len(line); i++ {
+		switch before := line[i-1]; {
+		case strings.IndexByte(";|&<>", before) >= 0:
+			filling = false
+		case before == '=' && line[i] == '%':
+			filling = true
+		case before == '=' || filling && classes[before]&(blank|quote) != 0 || i > 1 && line[i-2] == '=' && classes[before] == quote:
+			end := skip(line, i, word)
+			if isPlainToken(line[i:end]) {
+				spans = append(spans, Span{offset + i, offset + end, credential.kind()})
+			}
+			i = max(i, end-1)
+		}
 	}
 	return spans
 }

@@ -30,6 +30,7 @@ func TestRedactSettings(t *testing.T) {
 		`{"file_path":".env","content":"STRIPE=§\r\nexport B=\"§\"\nDEBUG=true\nC=$(cat x)\nD=§; reboot"}`,
 		`{"edits":[{"old_string":"a = §","new_string":"db: '§'"}]}`,
 		`{"command":"cat > .env <<E\nSTRIPE=§\nE\nPAGER=reboot git log"}`, `{"command":"echo 'STRIPE=§' >> .env"}`,
+		`{"command":"sed -i s/A=.*/A=§/ .env"}`, `{"command":"printf 'A=%s' § > .env; touch build2024"}`,
 		`{"input":"*** Add File: .env\n+STRIPE=§"}`, `{"command":"X=python3000\n$X > .env"}`,
 	} {
 		given, want := both(text, "secret")
