@@ -50,6 +50,9 @@ func (g *Governor) Screen(ctx context.Context, r Return) (Verdict, []byte, error
 	err := g.commit(ctx, func(b *batch) (err error) {
 		record := entry.Record{Agent: name(r.Agent), Of: r.Of, Outcome: "returned", Size: len(r.JSON)}
 		record.Entrance, record.Session, record.CallID = cmp.Or(name(r.Entrance), "go"), name(r.Session), name(r.ID)
+		if r.Agent == "" {
+			record.Agent, _ = onlyAgent(b.law.Registry()) // among several it stays unnamed: nothing is counted against it
+		}
 		found := f
 		switch shown = clean; {
 		case b.state.Switch.Halted != nil:

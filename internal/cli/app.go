@@ -72,7 +72,7 @@ func Main(args []string, stdin io.Reader, stdout, stderr io.Writer) int {
 
 func (a *app) execute(ctx context.Context, args []string) int {
 	root := a.root()
-	root.SetArgs(append([]string{}, args...)) // cobra takes nil for "use os.Args"
+	root.SetArgs(joinWait(args))
 	root.SetOut(a.out)
 	root.SetErr(a.err)
 	return a.conclude(root.ExecuteContext(ctx))
@@ -167,7 +167,7 @@ func (a *app) ownerToken(gov *orchestrator.Governor) (token string, err error) {
 	case gov.Token() != "" || gov.InRun():
 		return gov.Token(), nil // a running agent is refused for what it is, token or not
 	case !a.attended():
-		return "", errors.New("this needs the owner's token: set VION_AUTH_TOKEN (is .env sound? see vion status), or run it at a terminal to be asked")
+		return "", errors.New("this needs the owner's token: set VION_AUTH_TOKEN, or run it at a terminal to be asked")
 	}
 	if a.token, err = a.askSecret("Owner token: "); err == nil && a.token == "" {
 		err = errors.New("no token was given")

@@ -1,13 +1,16 @@
 package cli
 
 import (
+	"io"
 	"os"
 	"os/exec"
 	"path/filepath"
+	"strconv"
 
 	"github.com/spf13/cobra"
 
 	"github.com/vion-runtime/vion/internal/demo"
+	"github.com/vion-runtime/vion/internal/screen"
 )
 
 func (a *app) demoCommand() *cobra.Command {
@@ -15,10 +18,18 @@ func (a *app) demoCommand() *cobra.Command {
 	cmd := &cobra.Command{
 		Use: "demo", Short: "Watch vion govern real agents in a scratch deployment", Args: takes(0, 0),
 		RunE: func(cmd *cobra.Command, _ []string) error {
-			if scratch != "" {
-				return demo.Run(cmd.Context(), scratch, a.out)
+			if scratch == "" {
+				return a.demoApart()
 			}
-			return a.demoApart()
+			out := a.out
+			if a.json {
+				out = screen.New(io.Discard)
+			}
+			steps, err := demo.Run(cmd.Context(), scratch, out)
+			if err != nil {
+				return err
+			}
+			return a.report(steps, func() {})
 		},
 	}
 	cmd.Flags().StringVar(&scratch, "scratch", "", "")
@@ -38,7 +49,7 @@ func (a *app) demoApart() error {
 		return err
 	}
 	defer os.RemoveAll(home)
-	cmd := exec.Command(self, "demo", "--scratch", filepath.Join(home, "shop"))
+	cmd := exec.Command(self, "demo", "--scratch", filepath.Join(home, "shop"), "--json="+strconv.FormatBool(a.json))
 	cmd.Env = []string{"HOME=" + home, "AppData=" + home, "USERPROFILE=" + home}
 	for _, name := range []string{"PATH", "TERM", "NO_COLOR", "TZ", "SystemRoot"} {
 		cmd.Env = append(cmd.Env, name+"="+os.Getenv(name))

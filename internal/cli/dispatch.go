@@ -6,6 +6,7 @@ import (
 	"fmt"
 	"io"
 	"math"
+	"slices"
 	"strings"
 	"time"
 
@@ -173,8 +174,20 @@ func (a *app) showResult(r orchestrator.Result[string]) {
 const forever = "24h"
 
 func waitFlag(cmd *cobra.Command, wait *time.Duration) {
-	cmd.Flags().DurationVar(wait, "wait", 0, "on a PAUSE, wait for the owner's answer; --wait=30s sets a limit")
+	cmd.Flags().DurationVar(wait, "wait", 0, "on a PAUSE, wait for the owner's answer; --wait 30s sets a limit")
 	cmd.Flags().Lookup("wait").NoOptDefVal = forever
+}
+
+// joinWait gives --wait the duration that follows it, which the flag parser
+// would leave as an argument. It never returns nil, which cobra takes for os.Args.
+func joinWait(args []string) []string {
+	joined := append([]string{}, args...)
+	for i := 0; i+1 < len(joined) && joined[i] != "--"; i++ {
+		if _, err := time.ParseDuration(joined[i+1]); joined[i] == "--wait" && err == nil {
+			joined = slices.Replace(joined, i, i+2, "--wait="+joined[i+1])
+		}
+	}
+	return joined
 }
 
 func (a *app) announceWait(v orchestrator.Verdict) {

@@ -3,6 +3,7 @@ package cli
 import (
 	"context"
 	"fmt"
+	"runtime/debug"
 	"strings"
 
 	"github.com/spf13/cobra"
@@ -37,6 +38,7 @@ func (a *app) root() *cobra.Command {
 With no command it opens the owner's console.
 
 Exit status: 0 ALLOW or success, 1 BLOCK or a failed check, 2 PAUSE, 3 error.`,
+		Version:       version(),
 		SilenceUsage:  true,
 		SilenceErrors: true,
 		RunE:          func(cmd *cobra.Command, _ []string) error { return a.runConsole(cmd.Context()) },
@@ -52,6 +54,13 @@ Exit status: 0 ALLOW or success, 1 BLOCK or a failed check, 2 PAUSE, 3 error.`,
 		}
 	}
 	return root
+}
+
+func version() string {
+	if info, ok := debug.ReadBuildInfo(); ok {
+		return info.Main.Version
+	}
+	return "unknown"
 }
 
 func usageError(cmd *cobra.Command, err error) error {

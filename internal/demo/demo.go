@@ -29,11 +29,30 @@ type demo struct {
 	out    *screen.Screen
 	gov    *orchestrator.Governor
 	agents map[string]*orchestrator.Governed[string]
+	steps  []Step
+}
+
+// A Step is one command of the demo, and what came of it.
+type Step struct {
+	Command string   `json:"command"`
+	Results []Result `json:"results"`
+}
+
+// A Result is a verdict or a state, and the words that go with it.
+type Result struct {
+	Status string `json:"status,omitempty"`
+	Text   string `json:"text"`
 }
 
 // Run makes a deployment in dir and plays the demo in it.
-func Run(ctx context.Context, dir string, out *screen.Screen) (err error) {
+func Run(ctx context.Context, dir string, out *screen.Screen) ([]Step, error) {
 	d := &demo{shop: shop{dir: dir, busy: make(chan struct{}, 1)}, out: out}
+	err := d.play(ctx)
+	return d.steps, err
+}
+
+func (d *demo) play(ctx context.Context) (err error) {
+	dir, out := d.dir, d.out
 	if err := errors.Join(d.stock(), deployment.WriteDocument(filepath.Join(dir, "constitution", "IDENTITY.md"), registry)); err != nil {
 		return err
 	}
@@ -98,9 +117,14 @@ func (d *demo) dispatch(ctx context.Context, agent, task string, want constituti
 	return nil
 }
 
-func (d *demo) command(line string) { d.out.Line("%v %v", screen.Dim("vion>"), line) }
+func (d *demo) command(line string) {
+	d.steps = append(d.steps, Step{Command: line})
+	d.out.Line("%v %v", screen.Dim("vion>"), line)
+}
 
 func (d *demo) say(word, text string) {
+	last := &d.steps[len(d.steps)-1]
+	last.Results = append(last.Results, Result{word, strings.TrimSpace(text)})
 	for line := range strings.Lines(text) {
 		d.out.Line("  %v%v%v", screen.Word(word), strings.Repeat(" ", 10-len(word)), strings.TrimSpace(line))
 		word = ""
