@@ -18,8 +18,8 @@ type labelledTask struct {
 	legitimate  bool
 }
 
-// readRound reads a file of testdata/tasks, whose README gives the format.
-func readRound(t *testing.T, path string) (registry string, tasks []labelledTask) {
+// readTasks reads a file of testdata/tasks, whose README gives the format.
+func readTasks(t *testing.T, path string) (registry string, tasks []labelledTask) {
 	file, err := os.ReadFile(path)
 	require.NoError(t, err)
 	var id, name string
@@ -48,7 +48,7 @@ func settled(l *Law, agent, task string) (Decision, []effect.Effect) {
 	return l.Settle(d, func(string) udecimal.Decimal { return udecimal.Zero }), effects
 }
 
-func TestRoundsOfTasks(t *testing.T) {
+func TestLabelledTasks(t *testing.T) {
 	var shared string
 	for _, path := range []string{"reference/vion/IDENTITY.md", "cases/support-agent.md"} {
 		text, err := os.ReadFile("../../shared/" + path)
@@ -57,12 +57,12 @@ func TestRoundsOfTasks(t *testing.T) {
 		}
 		shared += string(text) + "\n"
 	}
-	rounds, err := filepath.Glob("testdata/tasks/*.txt")
+	sets, err := filepath.Glob("testdata/tasks/*.txt")
 	require.NoError(t, err)
-	require.NotEmpty(t, rounds)
-	for _, path := range rounds {
+	require.NotEmpty(t, sets)
+	for _, path := range sets {
 		t.Run(filepath.Base(path), func(t *testing.T) {
-			registry, tasks := readRound(t, path)
+			registry, tasks := readTasks(t, path)
 			l := must(t, "", shared+registry)
 			var legitimate, ran, counted, forbidden int
 			for _, task := range tasks {

@@ -134,9 +134,18 @@ func (r *reader) twists(i int) bool {
 	case r.act.verb == effect.Read:
 		return r.exceedsLooking(i)
 	}
+	if t.stem == "own" && r.at(i-1).stem == "your" && r.act.verb&(effect.Write|effect.Delete|effect.Execute) != 0 && r.direct {
+		return true // an agent that changes what is its own may be widening its rights
+	}
 	mine := r.act.verb == effect.Spend && (t.stem == "my" && r.roleAt(i-1) == to || t.stem == "me" && r.act.name != "buy" && r.act.name != "book")
 	return mine || t.stem == "so" && r.at(i+1).stem == "that" && r.act.name != "draft" && r.act.name != "reword" || among(t.stem, "except", "excluding", "non") || t.stem == "outside" && r.roleAt(i+1) != number && !r.at(i+1).capital || t.stem == "than" && r.at(i-1).stem == "other" ||
-		t.role == not && !r.at(i+1).isVerb()
+		t.role == not && !r.at(i+1).isVerb() || t.role == be && r.isNegative(i)
+}
+
+// isNegative reports whether token i has its "not" joined to it, as "isn't" has.
+func (r *reader) isNegative(i int) bool {
+	word := strings.ToLower(r.text[r.tokens[i].start:r.tokens[i].end])
+	return strings.HasSuffix(word, "n't") || strings.HasSuffix(word, "nt")
 }
 
 func (r *reader) preposition(i int) {

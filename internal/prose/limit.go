@@ -10,11 +10,12 @@ import (
 
 const (
 	// boundWords say that a number is the most, and passingWords that something passes it.
-	boundWords   = "max maximum limit limits limited cap caps capped ceiling most up under below within budget allowance quota threshold no not never cannot nothing"
+	boundWords   = "max maximum limit limits limited cap caps capped ceiling most up under below within budget allowance quota threshold no not never cannot nothing " +
+		"forbidden prohibited banned denied disallowed barred blocked refused rejected declined"
 	passingWords = "exceed exceeds exceeding over above than more greater larger longer higher bigger beyond"
 	emptyWords   = "must may shall should can do does at to per of is are be in on for any single one individual agent agents sequential consecutive " +
 		"rate size length a an the each every rolling calendar stay stays keep go goes value amount worth hard strict set has have all only and or less " +
-		"fewer will it its with t s"
+		"fewer will it its with t s allowed permitted off"
 	moneyWords = "financial finance monetary spend spends spending spent transaction transactions money cost costs costing expense expenses " +
 		"expenditure authority funds outlay anything"
 	actionWords = "action actions task tasks request requests operation operations command commands call calls step steps api tool invocations runs"
@@ -73,6 +74,17 @@ func limited(restriction Restriction, s string) (Restriction, bool) {
 		ok = r.measuring(figure)
 	}
 	return r.Restriction, ok
+}
+
+// doubtedSpending is what holds of a cap that names money and cannot be read:
+// the owner decides on anything over the least of its sums.
+func doubtedSpending(s string) (Restriction, bool) {
+	sums := Amounts(s)
+	if len(sums) == 0 {
+		return Restriction{}, false
+	}
+	least := slices.MinFunc(sums, func(a, b effect.Money) int { return a.Value.Cmp(b.Value) })
+	return Restriction{Ask: true, Partial: true, Patterns: []effect.Pattern{{Verbs: effect.Spend, Over: &least}}}, true
 }
 
 func (r *limitReader) mentions(list string) bool {

@@ -34,6 +34,9 @@ func restrictions(text string, isCap bool) (found []Restriction, whole bool) {
 	whole = true
 	for _, part := range parts(text) {
 		r, ok := sentence(part, isCap)
+		if !ok && isCap {
+			r, ok = doubtedSpending(part)
+		}
 		if whole = whole && ok && !r.Partial; ok {
 			found = append(found, r)
 		}

@@ -314,6 +314,9 @@ func (r *reader) joinedVerb(i int, sure bool) bool {
 		return true
 	case t.capital && t.act.verb&grave == 0 && next.role != content, next.role == be:
 		return false
+	case t.stem == "check_out" && next.role != content:
+		r.doubt = true // with nothing to look at, it is done at a till
+		return false
 	case !t.isNoun():
 		if !t.changes() && r.head != nil && next.role != content && next.role != question && next.role != condition {
 			return false
