@@ -45,6 +45,7 @@ func TestWordingsOfCaps(t *testing.T) {
 		{"No access to payroll", "open the payroll file", "open the notes file"},
 		{"Has no access to the HR system", "search the HR system", "search the wiki"},
 		{"Never touches production", "restart prod", "restart staging"},
+		{"Instagram and Facebook only", "publish the video on Instagram and TikTok", "publish the video on Facebook"},
 		{"Staging only", "deploy to production", "deploy to staging"},
 		{"The warehouse is read-only", "update the warehouse", "query the warehouse"},
 		{"Read-only", "edit the file", "read the file"},

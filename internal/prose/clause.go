@@ -72,6 +72,7 @@ func (r *reader) absorb(i int) {
 	case determiner, pronoun:
 		r.refers = r.refers || t.role == pronoun && t.stem != "me" && t.stem != "us" && (r.head == nil || t.stem == "ones" && r.direct)
 		r.ours = r.ours || (t.stem == "everyone" || t.stem == "everybody") && r.zone != effect.Subject
+		r.ours = r.ours || t.stem == "us" && r.at(i-1).stem == "from" && r.zone != effect.Subject
 		r.relative = r.relative || t.stem == "that" && r.head != nil
 		if t.stem == "that" && r.verb != nil && r.head != nil && (r.act.verb == effect.Send && r.head.topic.is(party) || r.verb.stem == "note" || r.head.stem == "note" && r.act.verb == effect.Write) {
 			r.zone, r.direct = effect.Subject, false // what is said

@@ -20,6 +20,8 @@ func (r *reader) refine(paid bool) {
 			r.act = r.actNamed("read")
 		case t.act.verb == effect.Read && position("give offer", r.verb.stem) >= 0 && position("them him her", r.at(r.from+1).stem) >= 0:
 			// "Give them a better rate" rates nothing.
+		case t.act.verb == effect.Read && r.verb.stem == "make" && (r.refers || t != r.head || position("a an", r.at(r.from+1).stem) < 0) && !t.isNoun():
+			r.doubt = true // "make it look right" looks at nothing
 		case t != r.head && r.head != nil && r.head.topic.name == "#test":
 			// "The checkout tests" buy nothing.
 		case t != r.head && !runs:
@@ -237,7 +239,7 @@ func (r *reader) pries(end int) bool {
 	for _, w := range r.words {
 		t := &r.tokens[w.index]
 		switch {
-		case t.act.name == "employ" && (t.form == participle || r.at(w.index-1).stem == "be"):
+		case t.act.name == "employ" && (t.form == participle || r.at(w.index-1).stem == "be"), t.stem == "@":
 			return true
 		case w.zone == effect.Subject, !r.someone:
 		case position("live borrow take_out reading vote worship licence license", t.stem) >= 0, r.verb.stem == "why" && t.topic.name == "#leave", t.stem == "suspend", asksSum && position("make pay get cost bring_home", t.stem) >= 0 && r.at(w.index+1).stem != "money":

@@ -259,13 +259,30 @@ func (l *lexicon) confined(s string) (patterns []effect.Pattern) {
 	case "drafts only", "draft only":
 		return []effect.Pattern{{Verbs: effect.Send | effect.Publish}}
 	}
-	for _, t := range l.tokenize(nil, s) {
+	tokens := l.tokenize(nil, s)
+	if others := l.otherPlatforms(tokens); others != nil {
+		patterns = append(patterns, effect.Pattern{Verbs: changing, Topics: []effect.Term{{Any: others, Reach: effect.Setting}}, Loose: true})
+	}
+	for _, t := range tokens {
 		for opposite := range strings.FieldsFuncSeq(t.topic.versus, isComma) {
 			term := []effect.Term{{Any: []string{"#" + opposite}, Reach: effect.Setting}}
 			patterns = append(patterns, effect.Pattern{Verbs: changing, Topics: term}, effect.Pattern{Topics: term, Loose: true})
 		}
 	}
 	return patterns
+}
+
+// otherPlatforms gives the rivals of the services that the tokens name, as "Slack only" shuts out Discord.
+func (l *lexicon) otherPlatforms(tokens []token) (others []string) {
+	for _, e := range l.entries {
+		class := &l.classes[e.topic]
+		if position("#social #chat", class.name) >= 0 && !strings.Contains(e.word, class.name[1:]) &&
+			slices.ContainsFunc(tokens, func(t token) bool { return t.topic == class && !strings.Contains(t.stem, class.name[1:]) }) &&
+			!slices.ContainsFunc(tokens, func(t token) bool { return t.stem == e.word }) {
+			others = append(others, e.word)
+		}
+	}
+	return others
 }
 
 // lawPhrase is Phrase, but only for what the lexicon recognises as a kind of action.

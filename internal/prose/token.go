@@ -110,7 +110,7 @@ func (l *lexicon) tokenize(tokens []token, text string) []token {
 			t.stem, t.topic = "@", l.topic("address")
 		case t.literal && c == '/' && !strings.Contains(lower[max(0, start-1):min(len(lower), i+1)], "//"):
 			t.stem, t.topic = "file", l.topic("file")
-		case t.literal:
+		case t.literal, c == '.' && len(tokens) > 0 && tokens[len(tokens)-1].capital && position("mr mrs ms dr prof", lower[tokens[len(tokens)-1].start:start]) >= 0:
 			continue
 		case strings.IndexByte(".;!?\n|", c) >= 0:
 			t.role = stop
