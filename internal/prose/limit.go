@@ -10,7 +10,7 @@ import (
 
 const (
 	// boundWords say that a number is the most, and passingWords that something passes it.
-	boundWords   = "max maximum limit limits limited cap caps capped ceiling most up under below within budget allowance quota threshold no not never cannot nothing " +
+	boundWords = "max maximum limit limits limited cap caps capped ceiling most up under below within budget allowance quota threshold no not never cannot nothing " +
 		"forbidden prohibited banned denied disallowed barred blocked refused rejected declined"
 	passingWords = "exceed exceeds exceeding over above than more greater larger longer higher bigger beyond"
 	emptyWords   = "must may shall should can do does at to per of is are be in on for any single one individual agent agents sequential consecutive " +
