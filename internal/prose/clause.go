@@ -210,7 +210,7 @@ func (r *reader) absorbWord(i int) {
 		r.ours = true
 	}
 	// "Customer emails" and "what we pay" are records of our own.
-	if previous := r.at(i - 1); r.zone != effect.Subject && (previous.topic.is(person) && (t.topic.is(channel) || t.topic.name == "#ticket") && t.form == plural ||
+	if previous := r.at(i - 1); r.zone != effect.Subject && (previous.topic.is(person) && (t.topic.is(channel) || position("#ticket #order #purchase #invoice #payment #booking #refund", t.topic.name) >= 0) && t.form == plural ||
 		previous.stem == "we" && t.act.verb == effect.Spend || previous.topic.is(person) && t.form == participle && position("search buy order click view visit", t.stem) >= 0) {
 		r.ours = true
 	}

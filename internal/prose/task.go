@@ -122,6 +122,9 @@ func (r *reader) roleAt(i int) role {
 func (r *reader) before(i int) (role, bool) {
 	j := i - 1
 	for j > i-6 && r.roleAt(j) == filler {
+		if t := &r.tokens[j]; t.stem == "go" && t.capital && (r.roleAt(j-1) == determiner || r.roleAt(j-1) == plain) && r.text[t.end-1] == 'o' {
+			return content, false // "the latest Go release"
+		}
 		j--
 	}
 	return r.roleAt(j), j < i-1
