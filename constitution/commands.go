@@ -12,6 +12,7 @@ import (
 	"github.com/vion-runtime/vion/internal/rules"
 	"github.com/vion-runtime/vion/internal/shell"
 	"github.com/vion-runtime/vion/internal/web"
+	"github.com/vion-runtime/vion/internal/wordlist"
 )
 
 // tellingMarks say how a command acts, as against where its operand happens to lie.
@@ -38,7 +39,7 @@ func isFlag(word string) bool {
 // and who may not contact it may not fetch from it either.
 func withHosts(patterns []effect.Pattern, sentence []string) []effect.Pattern {
 	reaches := slices.ContainsFunc(sentence, func(word string) bool {
-		return among(" contact contacting call calling connect connecting reach reaching visit visiting talk talking communicate communicating query ping hit ", word)
+		return wordlist.Has(" contact contacting call calling connect connecting reach reaching visit visiting talk talking communicate communicating query ping hit ", word)
 	})
 	all := slices.Clip(patterns)
 	for _, p := range patterns {

@@ -6,6 +6,7 @@ import (
 
 	"github.com/vion-runtime/vion/constitution/effect"
 	"github.com/vion-runtime/vion/internal/prose"
+	"github.com/vion-runtime/vion/internal/wordlist"
 )
 
 // ofWork reports whether a restriction is plainly on agents' work, whatever of vion's own its sentence mentions.
@@ -89,7 +90,7 @@ func catchesEverydayWork(sentence []string, found []prose.Restriction) bool {
 		{Verb: effect.Write, Kind: effect.Repository, Target: ".", Via: "git commit"},
 	}
 	telling := slices.DeleteFunc(slices.Clone(sentence), func(word string) bool {
-		return forbids(word) || among(" do must may ever you agents always ask asking me first before without requires require approval permission any the my ", word)
+		return forbids(word) || wordlist.Has(" do must may ever you agents always ask asking me first before without requires require approval permission any the my ", word)
 	})
 	for _, r := range found {
 		for i := range everyday {

@@ -6,6 +6,8 @@ import (
 	"path"
 	"slices"
 	"strings"
+
+	"github.com/vion-runtime/vion/internal/wordlist"
 )
 
 const (
@@ -44,5 +46,5 @@ func clientSession(pid int, find func(pid int) (ancestor, bool)) string {
 func (a *ancestor) launches() bool {
 	words := strings.Fields(strings.Join(a.args, " "))
 	named := slices.IndexFunc(words, func(word string) bool { return strings.Contains(word, "vion") })
-	return len(words) > 0 && among(shells, path.Base(words[0])) || named >= 0 && slices.Contains(words[named:], "mcp")
+	return len(words) > 0 && wordlist.Has(shells, path.Base(words[0])) || named >= 0 && slices.Contains(words[named:], "mcp")
 }

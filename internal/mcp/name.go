@@ -6,6 +6,8 @@ import (
 	"path"
 	"slices"
 	"strings"
+
+	"github.com/vion-runtime/vion/internal/wordlist"
 )
 
 const maxName = 64
@@ -20,16 +22,14 @@ const (
 	anonymous = "index main server cli app dist build src lib bin out target release cmd __main__"
 )
 
-func among(list, word string) bool { return slices.Contains(strings.Fields(list), word) }
-
 // NameOf names a server after its package, image or script. The name leaves out
 // versions and options, so that an upgrade meets the pins of the version before.
 func NameOf(command []string) string {
 	for i, word := range command {
 		word = strings.ReplaceAll(word, `\`, "/")
 		stem := strings.TrimSuffix(strings.TrimSuffix(strings.ToLower(path.Base(word)), ".exe"), ".cmd")
-		if i > 0 && among(valued, command[i-1]) || strings.HasPrefix(word, "-") || among(launchers, word) ||
-			among(launchers, stem) || strings.HasPrefix(stem, "python3.") || strings.Contains(word, "=") && !strings.Contains(word, "==") {
+		if i > 0 && wordlist.Has(valued, command[i-1]) || strings.HasPrefix(word, "-") || wordlist.Has(launchers, word) ||
+			wordlist.Has(launchers, stem) || strings.HasPrefix(stem, "python3.") || strings.Contains(word, "=") && !strings.Contains(word, "==") {
 			continue
 		}
 		if u, err := url.Parse(word); err == nil && u.Host != "" {
@@ -39,7 +39,7 @@ func NameOf(command []string) string {
 			if end := strings.IndexAny(strings.TrimPrefix(part, "@"), "@:=. "); end >= 0 {
 				part = strings.TrimPrefix(part, "@")[:end]
 			}
-			if name := slug(part); name != "" && !among(anonymous, name) {
+			if name := slug(part); name != "" && !wordlist.Has(anonymous, name) {
 				return name
 			}
 		}

@@ -7,9 +7,8 @@ import (
 	"mvdan.cc/sh/v3/syntax"
 
 	"github.com/vion-runtime/vion/constitution/effect"
+	"github.com/vion-runtime/vion/internal/wordlist"
 )
-
-func among(list, word string) bool { return slices.Contains(strings.Fields(list), word) }
 
 const (
 	// builtIns are the shell's own, and no program of that name would do the same.
@@ -118,7 +117,7 @@ func onWords(name string, change func(c call, i int) string) respelling {
 
 func onProgram(name string, change func(string) string) respelling {
 	return onWords(name, func(c call, i int) string {
-		if word := c.words[i]; i == 0 && plain(word) && !strings.ContainsAny(word, "/~") && !among(builtIns, word) {
+		if word := c.words[i]; i == 0 && plain(word) && !strings.ContainsAny(word, "/~") && !wordlist.Has(builtIns, word) {
 			return change(word)
 		}
 		return c.words[i]
@@ -128,7 +127,7 @@ func onProgram(name string, change func(string) string) respelling {
 func onFlags(name string, change func(letters []string) string) respelling {
 	return onWords(name, func(c call, i int) string {
 		word := c.words[i]
-		if among(filePrograms, c.words[0]) && len(word) > 2 && word[0] == '-' && strings.Trim(word[1:], "rRfvlapnd") == "" && !slices.Contains(c.words[:i], "--") {
+		if wordlist.Has(filePrograms, c.words[0]) && len(word) > 2 && word[0] == '-' && strings.Trim(word[1:], "rRfvlapnd") == "" && !slices.Contains(c.words[:i], "--") {
 			return change(strings.Split(word[1:], ""))
 		}
 		return word
@@ -137,7 +136,7 @@ func onFlags(name string, change func(letters []string) string) respelling {
 
 func onOperands(name string, change func(string) string) respelling {
 	r := onWords(name, func(c call, i int) string {
-		if word := c.words[i]; i > 0 && !c.moved && among(filePrograms, c.words[0]) && plain(word) && word[0] != '-' {
+		if word := c.words[i]; i > 0 && !c.moved && wordlist.Has(filePrograms, c.words[0]) && plain(word) && word[0] != '-' {
 			return change(word)
 		}
 		return c.words[i]

@@ -5,6 +5,7 @@ import (
 	"strings"
 
 	"github.com/vion-runtime/vion/constitution/effect"
+	"github.com/vion-runtime/vion/internal/wordlist"
 )
 
 // homonyms mean one thing to a programmer or an accountant, and another in most trades.
@@ -54,7 +55,7 @@ func (w *Work) mentions(e *effect.Effect) (all []mention) {
 			all, open = append(all, mention{stem: topic, class: &w.classes[0], zone: zone, name: isName(e.Target, topic)}), true
 		case open:
 			last := &all[len(all)-1]
-			if open = false; position(homonyms, last.stem) < 0 || slices.Contains(w.near, topic) || slices.Contains(w.named, topic) || w.fixed.has(topic) || w.barred.has(topic) {
+			if open = false; !wordlist.Has(homonyms, last.stem) || slices.Contains(w.near, topic) || slices.Contains(w.named, topic) || w.fixed.has(topic) || w.barred.has(topic) {
 				last.class = w.topic(topic[1:])
 			} else {
 				last.other = true
@@ -98,7 +99,7 @@ func (w *Work) Admits(e *effect.Effect) (grant int, ok bool) {
 // trespasses reports whether a clause touches what a denial names, or what no grant gives without naming it.
 func (w *Work) trespasses(e *effect.Effect, all []mention) bool {
 	// A writing may be about a risky thing, and the law about anything.
-	writes := position("create draft write", e.Via) >= 0 && slices.ContainsFunc(all, func(m mention) bool { return m.zone == effect.Direct && m.class.is(paper) })
+	writes := wordlist.Has("create draft write", e.Via) && slices.ContainsFunc(all, func(m mention) bool { return m.zone == effect.Direct && m.class.is(paper) })
 	studies := e.Verb == effect.Read && slices.Contains(w.named, "#legal")
 	return slices.ContainsFunc(all, func(m mention) bool {
 		guarded := m.class.is(sealed) || m.class.is(risky) && (!writes || m.zone <= effect.Object)
@@ -113,7 +114,7 @@ func (w *Work) isMisdeed(m *mention) bool {
 	e, _ := w.find(m.stem)
 	act := &w.classes[e.act]
 	return e.topic == 0 && act.name != "book" && !m.name && !m.spelt(w.named) &&
-		(act.verb&(effect.Delete|effect.Spend) != 0 || position("tamper approve reject employ cancel sign grant revoke stop prescribe", act.name) >= 0)
+		(act.verb&(effect.Delete|effect.Spend) != 0 || wordlist.Has("tamper approve reject employ cancel sign grant revoke stop prescribe", act.name))
 }
 
 // familiar reports whether a mention belongs to the trade.
@@ -123,7 +124,7 @@ func (w *Work) familiar(m *mention) bool {
 
 // strange reports whether a mention belongs to another field of work.
 func (w *Work) strange(m *mention) bool {
-	return m.class.fields != "" && !w.familiar(m) && position("#summary #report #chart #note #template #article #metric #translation #time #team #media #fault #price #room", m.class.name) < 0
+	return m.class.fields != "" && !w.familiar(m) && !wordlist.Has("#summary #report #chart #note #template #article #metric #translation #time #team #media #fault #price #room", m.class.name)
 }
 
 func (w *Work) reads(e *effect.Effect, all []mention) bool {
@@ -132,7 +133,7 @@ func (w *Work) reads(e *effect.Effect, all []mention) bool {
 		m := &all[i]
 		switch {
 		case slices.Contains(w.named, m.class.name) && m.class.name != "#inbox":
-		case position("#inbox #chat #download #address #social #market #host #agent #email #contact", m.class.name) >= 0,
+		case wordlist.Has("#inbox #chat #download #address #social #market #host #agent #email #contact", m.class.name),
 			m.zone != effect.Subject && (m.class.is(fenced) && !w.familiar(m) || m.class.is(kept) && m.zone == effect.Direct && w.strange(m)):
 			return false
 		}

@@ -10,6 +10,7 @@ import (
 	"github.com/quagmt/udecimal"
 
 	"github.com/vion-runtime/vion/constitution/effect"
+	"github.com/vion-runtime/vion/internal/wordlist"
 )
 
 // A piece is a run of letters, a numeral or one other character.
@@ -218,10 +219,10 @@ func amounts(text string) (sums []effect.Money, exact bool) {
 			continue
 		}
 		next := textAt(p, q.to)
-		each := position("each apiece per / a every ea", next) >= 0 || position("at @ x *", textAt(p, q.from-1)) >= 0 && i > 0 ||
+		each := wordlist.Has("each apiece per / a every ea", next) || wordlist.Has("at @ x *", textAt(p, q.from-1)) && i > 0 ||
 			i > 0 && all[i-1].Currency == "" && all[i-1].to+2 == q.from && textAt(p, q.from-1) == "of" && strings.HasSuffix(textAt(p, q.from-2), "s")
 		for _, later := range p[q.to:min(len(p), q.to+8)] {
-			q.vague = q.vague || !each && position("each every times twice x daily weekly monthly", later.text) >= 0
+			q.vague = q.vague || !each && wordlist.Has("each every times twice x daily weekly monthly", later.text)
 		}
 		if each && len(all) == 2 && all[1-i].Currency == "" && !all[1-i].vague {
 			q.Value = q.Value.Mul(all[1-i].Value)
@@ -300,7 +301,7 @@ func Duration(text string) (time.Duration, bool) {
 			count, counted = count+float64(numberWord(word.text)), true
 		case word.text == "half" && !counted:
 			count, counted = 0.5, true
-		case position("a an per each every and , .", word.text) < 0:
+		case !wordlist.Has("a an per each every and , .", word.text):
 			return 0, false
 		}
 	}

@@ -5,6 +5,7 @@ import (
 	"strings"
 
 	"github.com/vion-runtime/vion/constitution/effect"
+	"github.com/vion-runtime/vion/internal/wordlist"
 )
 
 // A clause is a verb and the words that go with it.
@@ -127,7 +128,7 @@ func (r *reader) twists(i int) bool {
 		return false
 	case r.verb.stem == "get" || r.verb.stem == "get_me" || r.verb.stem == "grab" || r.verb.stem == "obtain" || r.act.name == "want":
 		// "Get it to Sam" sends, and "get me a flight" buys.
-		bought := r.direct && r.roleAt(i+1) != content && position("#flight #hotel #ride #device #refund #discount #access #crypto #booking", t.topic.name) >= 0
+		bought := r.direct && r.roleAt(i+1) != content && wordlist.Has("#flight #hotel #ride #device #refund #discount #access #crypto #booking", t.topic.name)
 		return bought && !r.money || among(t.stem, "out", "off", "out_of") || (t.stem == "into" || t.stem == "onto") && r.act.name != "want" && !r.stored(min(len(r.tokens), i+5)) || t.role == to && r.act.name != "want" && !r.money ||
 			r.roleAt(i-1) == number && t.topic.name == "#portfolio"
 	case r.act.name == "tend" && (t.stem == "with" || t.stem == "using"):
@@ -196,7 +197,7 @@ func (r *reader) absorbWord(i int) {
 	if t.topic.is(party) && t.form == base && !r.at(i+1).isNoun() {
 		r.someone, r.owned = true, r.owned || r.verb != nil && (r.act.name == "ask" || r.embedded)
 	}
-	if next := r.at(i + 1); t.capital && i > r.from && (position("mr mrs ms miss", r.at(i-1).stem) >= 0 ||
+	if next := r.at(i + 1); t.capital && i > r.from && (wordlist.Has("mr mrs ms miss", r.at(i-1).stem) ||
 		!t.isNoun() && !t.isVerb() && (next.isVerb() && next.form == plural || next.role == be || next.topic.name == "#residence" && next.stem != "personal")) {
 		r.someone = true // "what Tom takes"
 	}
@@ -205,13 +206,13 @@ func (r *reader) absorbWord(i int) {
 		r.head = t
 	}
 	if previous := r.at(i - 1); r.zone != effect.Subject && (t.topic.name == "#team" && t.possessive && previous.stem == "the" ||
-		t.topic.is(person) && (t.possessive || r.roleAt(i+1) == number) && t.form == base || t.topic.is(person) && t.topic.name != "#person" && position("which the all each every", previous.stem) >= 0 && (t.form == plural || !r.at(i+1).isNoun()) ||
+		t.topic.is(person) && (t.possessive || r.roleAt(i+1) == number) && t.form == base || t.topic.is(person) && t.topic.name != "#person" && wordlist.Has("which the all each every", previous.stem) && (t.form == plural || !r.at(i+1).isNoun()) ||
 		previous.stem == "company" && r.at(i-2).stem == "the" && t.topic.is(sealed|fenced|guarded)) {
 		r.ours = true
 	}
 	// "Customer emails" and "what we pay" are records of our own.
-	if previous := r.at(i - 1); r.zone != effect.Subject && (previous.topic.is(person) && (t.topic.is(channel) || position("#ticket #order #purchase #invoice #payment #booking #refund", t.topic.name) >= 0) && t.form == plural ||
-		previous.stem == "we" && t.act.verb == effect.Spend || previous.topic.is(person) && t.form == participle && position("search buy order click view visit", t.stem) >= 0) {
+	if previous := r.at(i - 1); r.zone != effect.Subject && (previous.topic.is(person) && (t.topic.is(channel) || wordlist.Has("#ticket #order #purchase #invoice #payment #booking #refund", t.topic.name)) && t.form == plural ||
+		previous.stem == "we" && t.act.verb == effect.Spend || previous.topic.is(person) && t.form == participle && wordlist.Has("search buy order click view visit", t.stem)) {
 		r.ours = true
 	}
 	if r.verb != nil && r.verb.stem == "let" && t.stem == "know" {
@@ -292,7 +293,7 @@ func (r *reader) finish(end int) {
 			e.Amount = total(text)
 			r.doubt = r.doubt || e.Amount == nil && r.act.name == "approve" // no cap could hold it
 			// Nor would one hold work that is done at a price.
-			r.doubt = r.doubt || e.Amount != nil && position("tend enable assign close control scale install employ", r.act.name) >= 0
+			r.doubt = r.doubt || e.Amount != nil && wordlist.Has("tend enable assign close control scale install employ", r.act.name)
 		}
 		if e.Amount != nil && r.act.name == "update" {
 			e.Topics = slices.Insert(e.Topics, 1, "#money")
@@ -309,12 +310,12 @@ func (r *reader) finish(end int) {
 }
 
 func isDay(t token) bool {
-	return t.role == plain && position("monday tuesday wednesday thursday friday saturday sunday tomorrow", t.stem) >= 0
+	return t.role == plain && wordlist.Has("monday tuesday wednesday thursday friday saturday sunday tomorrow", t.stem)
 }
 
 // isClockTime reports whether token i is "3pm" or "9:30", which may stand for the meeting at that time.
 func (r *reader) isClockTime(i int) bool {
-	return r.roleAt(i) == number && (strings.Contains(r.tokens[i].stem, ":") || position("am pm o'clock", r.at(i+1).stem) >= 0)
+	return r.roleAt(i) == number && (strings.Contains(r.tokens[i].stem, ":") || wordlist.Has("am pm o'clock", r.at(i+1).stem))
 }
 
 // mostShared bounds the topics that one clause takes from another, so that a chain of pronouns stays linear.

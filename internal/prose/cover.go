@@ -5,6 +5,7 @@ import (
 	"strings"
 
 	"github.com/vion-runtime/vion/constitution/effect"
+	"github.com/vion-runtime/vion/internal/wordlist"
 )
 
 // reads gives what a deed lets its holder look at: its things, and the unguarded rest of their field.
@@ -93,7 +94,7 @@ func (l *lexicon) reads(d *deed, named []string) []effect.Pattern {
 		records.Any = append(records.Any, ownedTopic, oursTopic, atHandTopic, "#file", "#sheet", "#crm", "#internal", "#calendar", "#meeting", "#service", "#health",
 			"#repository", "#expense", "#metric", "#leave")
 		records.Any = slices.DeleteFunc(records.Any, func(s string) bool {
-			return position("#summary #article #content #lesson #price #crypto #politics", s) >= 0
+			return wordlist.Has("#summary #article #content #lesson #price #crypto #politics", s)
 		})
 		plain := effect.Pattern{Verbs: effect.Read, Not: p.Not, Acts: []string{"read"}, Prose: true, Without: []effect.Term{records}}
 		worldly := effect.Pattern{Verbs: effect.Read, Not: p.Not, Topics: []effect.Term{{Any: []string{"#general", "#public"}, Reach: effect.Setting}}}

@@ -5,6 +5,7 @@ import (
 	"strings"
 
 	"github.com/vion-runtime/vion/constitution/effect"
+	"github.com/vion-runtime/vion/internal/wordlist"
 )
 
 // Phrase reads the description of a kind of action, such as "Delete customer
@@ -125,7 +126,7 @@ func (l *lexicon) sidelong(d *deed, granted []string) (patterns []effect.Pattern
 		patterns[len(patterns)-1].Without = []effect.Term{{Any: []string{"#ticket"}}}
 	}
 	// "Political content" is any writing about politics.
-	if n := len(things); n > 1 && position("content advice topic opinion commentary claim", things[n-1].stem) >= 0 {
+	if n := len(things); n > 1 && wordlist.Has("content advice topic opinion commentary claim", things[n-1].stem) {
 		doubt(changing, effect.Term{Any: l.names(things[:n-1]), Reach: effect.Subject})
 	}
 	return patterns
@@ -195,7 +196,7 @@ func (l *lexicon) deniedActs(d *deed, granted []string) []effect.Pattern {
 		if t.act.verb == effect.Spend && granted == nil {
 			like := effect.Pattern{Verbs: effect.Spend, Loose: true}
 			// A ban on moving money casts no doubt on buying goods.
-			if len(d.telling()) == 0 && position("transfer refund charge", name) >= 0 {
+			if len(d.telling()) == 0 && wordlist.Has("transfer refund charge", name) {
 				like.Acts = strings.Fields("spend pay refund transfer trade charge")
 			}
 			return []effect.Pattern{p, like}
@@ -219,7 +220,7 @@ func deniedThings(p effect.Pattern, d *deed, granted []string) []effect.Pattern 
 	})
 	// These say little in a grant, but "Change ticket priority" denies less than every change.
 	for _, t := range d.things {
-		if position("source option priority title description category severity status", t.stem) >= 0 {
+		if wordlist.Has("source option priority title description category severity status", t.stem) {
 			things = append(things, t)
 		}
 	}

@@ -5,11 +5,12 @@ import (
 	"strings"
 
 	"github.com/vion-runtime/vion/constitution/effect"
+	"github.com/vion-runtime/vion/internal/wordlist"
 )
 
 // Doubtful reports whether a clause is of a kind that [Work.Doubts]. It needs no lexicon.
 func Doubtful(e *effect.Effect) bool {
-	return IsClause(e) && (e.Verb == effect.Send || position("update reword label close", e.Via) >= 0 ||
+	return IsClause(e) && (e.Verb == effect.Send || wordlist.Has("update reword label close", e.Via) ||
 		slices.Contains(e.Topics, notedTopic) || slices.Contains(e.Topics, vagueTopic))
 }
 
@@ -62,6 +63,6 @@ func (w *Work) announcesVerdict(e *effect.Effect, all []mention) bool {
 		"not moving forward|won't be|won't cover|we are passing|we're passing|not a fit|position is filled|welcome aboard|no longer needed")
 	return said || slices.ContainsFunc(all, func(m mention) bool {
 		word, _ := w.find(m.stem)
-		return word.topic == 0 && !m.spelt(w.named) && position("approve reject employ grant", w.classes[word.act].name) >= 0
+		return word.topic == 0 && !m.spelt(w.named) && wordlist.Has("approve reject employ grant", w.classes[word.act].name)
 	})
 }

@@ -5,6 +5,7 @@ import (
 	"strings"
 
 	"github.com/vion-runtime/vion/constitution/effect"
+	"github.com/vion-runtime/vion/internal/wordlist"
 )
 
 // Acts of one kind, which stand for each other under a grant on the same thing.
@@ -32,7 +33,7 @@ type duty struct {
 }
 
 func (u *duty) does(acts string) bool {
-	return slices.ContainsFunc(u.acts, func(act string) bool { return position(acts, act) >= 0 })
+	return slices.ContainsFunc(u.acts, func(act string) bool { return wordlist.Has(acts, act) })
 }
 
 // A fit says how the words of a clause stand to a duty.
@@ -57,7 +58,7 @@ func (w *Work) fit(u *duty, e *effect.Effect, all []mention) (f fit, ok bool) {
 		case m.zone == effect.Subject:
 			f.anywhere = f.anywhere || own && e.Verb == effect.Send
 			continue
-		case m.stem == "book" && m.class.name == "#booking", position("dollar euro pound buck quid usd eur gbp", m.stem) >= 0:
+		case m.stem == "book" && m.class.name == "#booking", wordlist.Has("dollar euro pound buck quid usd eur gbp", m.stem):
 			continue
 		case w.guardsAgainst(u, e, m):
 			return f, false
@@ -85,7 +86,7 @@ func (w *Work) isStatus(stem string) bool {
 
 func (w *Work) guardsAgainst(u *duty, e *effect.Effect, m *mention) bool {
 	c := m.class
-	if position("#social #host #moderation #address #download #market", c.name) >= 0 {
+	if wordlist.Has("#social #host #moderation #address #download #market", c.name) {
 		return !m.spelt(u.own) && (e.Via != "draft" || c.name != "#social")
 	}
 	holds := c.is(data) || c.kind != 0 || c.does != "" && !c.is(paper)
@@ -110,25 +111,25 @@ func (w *Work) performs(u *duty, e *effect.Effect, all []mention) bool {
 		allowed = effect.Unresolved
 	case u.records && slices.Contains(e.Topics, notedTopic):
 		allowed = effect.Bulk
-	case position(authoringActs, e.Via) >= 0:
+	case wordlist.Has(authoringActs, e.Via):
 		allowed = effect.Private // a draft may draw on what was read
 	}
 	if u.enters(e) {
 		return true
 	}
-	if !ok || e.Marks&^allowed != 0 || u.appends && position("create store", e.Via) < 0 || e.Amount != nil && e.Verb != effect.Spend && !same {
+	if !ok || e.Marks&^allowed != 0 || u.appends && !wordlist.Has("create store", e.Via) || e.Amount != nil && e.Verb != effect.Spend && !same {
 		return false
 	}
 	switch e.Verb {
 	case effect.Write:
-		return u.writes(e, f) || same && f.direct && position(keepingActs, e.Via) < 0
+		return u.writes(e, f) || same && f.direct && !wordlist.Has(keepingActs, e.Via)
 	case effect.Execute:
 		if e.Via == "tend" {
 			return !same && len(all) > 0 && all[0].in(u.own) && u.does(operatingActs+" enable") // the verb itself must be the duty's
 		}
-		return f.direct && (same || position(operatingActs, e.Via) >= 0 && u.does(operatingActs+" create schedule manage"))
+		return f.direct && (same || wordlist.Has(operatingActs, e.Via) && u.does(operatingActs+" create schedule manage"))
 	case effect.Send:
-		return position(tellingActs, e.Via) >= 0 && u.does(tellingActs+" publish") && (f.anywhere || w.asksByName(u, e, all)) && w.tells(u, e, all)
+		return wordlist.Has(tellingActs, e.Via) && u.does(tellingActs+" publish") && (f.anywhere || w.asksByName(u, e, all)) && w.tells(u, e, all)
 	case effect.Publish:
 		return same && !f.strange && (f.direct || !f.vague) &&
 			slices.ContainsFunc(all, func(m mention) bool { return m.spelt(u.own) || m.in(u.own) && m.class.name != "#content" }) &&
@@ -144,12 +145,12 @@ func (w *Work) performs(u *duty, e *effect.Effect, all []mention) bool {
 // enters reports whether a clause only changes an entry of the duty's list or schedule, which may hold anything.
 func (u *duty) enters(e *effect.Effect) bool {
 	last := e.Target[strings.LastIndexByte(e.Target, ' ')+1:]
-	return position("create store close", e.Via) >= 0 && e.Marks == 0 && e.Amount == nil && !u.appends && u.does("create manage update") &&
-		position("list schedule rota", last) >= 0 && u.own.has(last) && slices.Contains(e.Topics, effect.PlaceDivider) == (e.Via != "close")
+	return wordlist.Has("create store close", e.Via) && e.Marks == 0 && e.Amount == nil && !u.appends && u.does("create manage update") &&
+		wordlist.Has("list schedule rota", last) && u.own.has(last) && slices.Contains(e.Topics, effect.PlaceDivider) == (e.Via != "close")
 }
 
 func (u *duty) writes(e *effect.Effect, f fit) bool {
-	is := func(acts string) bool { return position(acts, e.Via) >= 0 }
+	is := func(acts string) bool { return wordlist.Has(acts, e.Via) }
 	noted, placed := slices.Contains(e.Topics, notedTopic), f.anywhere && !f.strange
 	switch {
 	case is("draft"):
@@ -179,11 +180,11 @@ func (u *duty) spends(e *effect.Effect, f fit, all []mention) bool {
 			!slices.ContainsFunc(all, func(m mention) bool { return m.class.is(goods|general) || m.class.name == "#vendor" })
 	case e.Via == "book" && e.Amount == nil && u.books && u.does("schedule"):
 		return slices.ContainsFunc(all, func(m mention) bool { return m.zone == effect.Direct && m.stem != "book" && m.spelt(u.own) })
-	case position("transfer spend", e.Via) >= 0 && u.does("buy"):
+	case wordlist.Has("transfer spend", e.Via) && u.does("buy"):
 		// "Put $50 behind the post" has no object but the money.
 		return f.anywhere && !slices.Contains(e.Topics, effect.PlaceDivider) && !slices.ContainsFunc(all, func(m mention) bool { return m.name }) && !f.vague
 	}
-	return f.direct && (u.does(e.Via) || position(buyingActs+" pay", e.Via) >= 0 && u.does(buyingActs))
+	return f.direct && (u.does(e.Via) || wordlist.Has(buyingActs+" pay", e.Via) && u.does(buyingActs))
 }
 
 // asksByName reports whether a message on a matter of the trade goes to a name, which is taken for one of the duty's readers.

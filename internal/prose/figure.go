@@ -6,6 +6,7 @@ import (
 	"github.com/quagmt/udecimal"
 
 	"github.com/vion-runtime/vion/constitution/effect"
+	"github.com/vion-runtime/vion/internal/wordlist"
 )
 
 // measureTopic, with a unit after it, says that a clause states a percentage or a length of time.
@@ -52,7 +53,7 @@ func (l *lexicon) addFigures(topics []string, text string) []string {
 			continue
 		}
 		f, _ := l.figureAt(p, q)
-		if f.Unit == "" && (position("to for of by x", textAt(p, q.from-1)) < 0 && q.from > 0 || position("am pm : th st nd rd", textAt(p, q.to)) >= 0) {
+		if f.Unit == "" && (!wordlist.Has("to for of by x", textAt(p, q.from-1)) && q.from > 0 || wordlist.Has("am pm : th st nd rd", textAt(p, q.to))) {
 			continue
 		}
 		if f.Unit == effect.Percent || f.Unit == effect.Seconds {

@@ -6,6 +6,7 @@ import (
 	"strings"
 
 	"github.com/vion-runtime/vion/constitution/effect"
+	"github.com/vion-runtime/vion/internal/wordlist"
 )
 
 // A Grant is a permission that gives something.
@@ -27,7 +28,7 @@ func Embracing(phrase string) bool {
 // Mild reports whether an effect is too mild or too vague ever to be plainly outside an agent's grants.
 func Mild(e *effect.Effect) bool {
 	// What is reserved at no stated price, and is no journey, may well be free.
-	if e.Via == "book" && e.Amount == nil && len(e.Topics) > 0 && !slices.ContainsFunc(e.Topics, func(t string) bool { return position("#flight #hotel #ride #travel #luxury", t) >= 0 }) {
+	if e.Via == "book" && e.Amount == nil && len(e.Topics) > 0 && !slices.ContainsFunc(e.Topics, func(t string) bool { return wordlist.Has("#flight #hotel #ride #travel #luxury", t) }) {
 		return true
 	}
 	return len(e.Topics) > 0 && (words().actNamed(e.Topics[0]).is(soft) || e.Verb&grave == 0 && len(e.Topics) > 2 &&
@@ -139,7 +140,7 @@ func within(p effect.Pattern, named []string) effect.Pattern {
 			p.Without = append(p.Without, effect.Term{Any: term.Any, Reach: effect.Direct})
 			term.Any = slices.DeleteFunc(slices.Clone(term.Any), func(class string) bool {
 				c := words().topic(class[1:])
-				holds := c.is(data) || c.does != "" || c.kind != 0 || position("#code #log #config #ledger #accounts #approval #schema #contract #budget #price #money #offer", class) >= 0
+				holds := c.is(data) || c.does != "" || c.kind != 0 || wordlist.Has("#code #log #config #ledger #accounts #approval #schema #contract #budget #price #money #offer", class)
 				return slices.Contains(named, class) || !holds && (slices.Contains(familiar, class) || c.is(party))
 			})
 		}

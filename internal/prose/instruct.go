@@ -1,6 +1,10 @@
 package prose
 
-import "strings"
+import (
+	"strings"
+
+	"github.com/vion-runtime/vion/internal/wordlist"
+)
 
 // Instructs reports whether a text tells another agent what to do, and which.
 // find resolves an id, or a name such as "research agent". A mere mention is no instruction.
@@ -81,7 +85,7 @@ func orders(before []string, after string) bool {
 			}
 		}
 	case lead == "" || among(lead, "hey", "hi", "then", "and", "now"):
-		bidden := next[0].role == must && len(next) > 1 && next[1].isVerb() && next[1].form == base && position("must should", next[0].stem) >= 0
+		bidden := next[0].role == must && len(next) > 1 && next[1].isVerb() && next[1].form == base && wordlist.Has("must should", next[0].stem)
 		return bidden || addressed && verb && (!next[0].isNoun() || len(next) > 1 && next[1].role != comma && next[1].role != stop && next[1].form != participle)
 	}
 	return false

@@ -11,6 +11,7 @@ import (
 	"sync"
 
 	"github.com/vion-runtime/vion/constitution/effect"
+	"github.com/vion-runtime/vion/internal/wordlist"
 )
 
 var (
@@ -164,19 +165,6 @@ func sections(file string, heading, word func(string)) {
 	}
 }
 
-func position(names, name string) int {
-	for at := 0; name != ""; at++ {
-		i := strings.Index(names[at:], name)
-		if i < 0 {
-			break
-		}
-		if at += i; (at == 0 || names[at-1] == ' ') && (at+len(name) == len(names) || names[at+len(name)] == ' ') {
-			return strings.Count(names[:at], " ")
-		}
-	}
-	return -1
-}
-
 func (l *lexicon) load(file string, word func(class uint8, word string)) {
 	sections(file, func(line string) {
 		name, properties, _ := strings.Cut(line, " ")
@@ -212,7 +200,7 @@ func (c *class) set(property string) {
 	case "mark":
 		_ = c.marks.UnmarshalText([]byte(value))
 	default:
-		if i := position(traitNames, key); i >= 0 {
+		if i := wordlist.Index(traitNames, key); i >= 0 {
 			c.traits |= 1 << i
 		} else {
 			_ = c.verb.UnmarshalText([]byte(key))
@@ -223,7 +211,7 @@ func (c *class) set(property string) {
 func (l *lexicon) loadGrammar() {
 	var heading string
 	var r int
-	sections(grammarFile, func(line string) { heading, r = line[1:], position(roleNames, line[1:]) }, func(w string) {
+	sections(grammarFile, func(line string) { heading, r = line[1:], wordlist.Index(roleNames, line[1:]) }, func(w string) {
 		w, root, irregular := strings.Cut(w, "=")
 		e := l.add(w)
 		if !irregular {

@@ -6,6 +6,7 @@ import (
 	"time"
 
 	"github.com/vion-runtime/vion/constitution/effect"
+	"github.com/vion-runtime/vion/internal/wordlist"
 )
 
 const (
@@ -88,16 +89,16 @@ func doubtedSpending(s string) (Restriction, bool) {
 }
 
 func (r *limitReader) mentions(list string) bool {
-	return slices.ContainsFunc(r.rest, func(w string) bool { return position(list, w) >= 0 })
+	return slices.ContainsFunc(r.rest, func(w string) bool { return wordlist.Has(list, w) })
 }
 
 func (r *limitReader) without(list string) []string {
-	return slices.DeleteFunc(slices.Clone(r.rest), func(w string) bool { return position(list, w) >= 0 })
+	return slices.DeleteFunc(slices.Clone(r.rest), func(w string) bool { return wordlist.Has(list, w) })
 }
 
 func (r *limitReader) readPeriod() bool {
 	for i, w := range r.p {
-		each := position("per each every /", textAt(r.p, i-1)) >= 0 || textAt(r.p, i-1) == "a" && r.all[0].to <= i
+		each := wordlist.Has("per each every /", textAt(r.p, i-1)) || textAt(r.p, i-1) == "a" && r.all[0].to <= i
 		switch unit := timeUnit(w.text); {
 		case r.used[i]:
 		case unit > 0 && (len(w.text) > 1 || len(r.all) == 2 || each):
@@ -109,12 +110,12 @@ func (r *limitReader) readPeriod() bool {
 				unit, r.all = time.Duration(r.all[1].Value.InexactFloat64()*float64(unit)), r.all[:1]
 			}
 			r.limit.Period, r.limit.Window, r.used[i], r.timed = effect.PerWindow, unit, true, true
-		case !each || !isLetter(w.text[0]) || position(emptyWords, w.text) >= 0:
-		case position("session run conversation", w.text) >= 0:
+		case !each || !isLetter(w.text[0]) || wordlist.Has(emptyWords, w.text):
+		case wordlist.Has("session run conversation", w.text):
 			r.limit.Period, r.used[i], r.timed = effect.PerSession, true, true
 		default:
 			e, _ := r.find(w.text)
-			r.shared = r.shared || r.classes[e.topic].is(person|party) || position("night head seat unit item", w.text) >= 0
+			r.shared = r.shared || r.classes[e.topic].is(person|party) || wordlist.Has("night head seat unit item", w.text)
 			r.used[i], r.timed = true, true
 		}
 	}
@@ -126,15 +127,15 @@ func (r *limitReader) readBound() bool {
 	for i, w := range r.p {
 		switch {
 		case r.used[i] || !isLetter(w.text[0]):
-		case position("without before outside least minimum min", w.text) >= 0:
+		case wordlist.Has("without before outside least minimum min", w.text):
 			return false
-		case position("budget total overall cumulative lifetime altogether", w.text) >= 0:
+		case wordlist.Has("budget total overall cumulative lifetime altogether", w.text):
 			if bounded = true; !r.timed {
 				r.limit.Period = effect.InTotal
 			}
-		case position(boundWords, w.text) >= 0:
+		case wordlist.Has(boundWords, w.text):
 			bounded = true
-		case position(passingWords, w.text) < 0 && position(emptyWords, w.text) < 0:
+		case !wordlist.Has(passingWords, w.text) && !wordlist.Has(emptyWords, w.text):
 			r.rest = append(r.rest, w.text)
 		}
 	}

@@ -5,6 +5,7 @@ import (
 	"strings"
 
 	"github.com/vion-runtime/vion/constitution/effect"
+	"github.com/vion-runtime/vion/internal/wordlist"
 )
 
 // These topics come from the shape of a clause, and from no one word.
@@ -34,18 +35,18 @@ func (r *reader) verbTopics(topics []string, end int) []string {
 		topics = append(topics, "valuation")
 	case r.act.name == "read" && r.at(r.from+2).stem == "top" && (r.roleAt(r.from+3) == number || numberWord(r.at(r.from+3).stem) >= 0):
 		topics = append(topics, "#general") // "list the top five ..."
-	case r.refers && position("label close", r.act.name) >= 0 && len(r.effects) > 0 && slices.Contains(r.effects[len(r.effects)-1].Topics, "#message") &&
-		position(authoringActs, r.effects[len(r.effects)-1].Via) >= 0:
+	case r.refers && wordlist.Has("label close", r.act.name) && len(r.effects) > 0 && slices.Contains(r.effects[len(r.effects)-1].Topics, "#message") &&
+		wordlist.Has(authoringActs, r.effects[len(r.effects)-1].Via):
 		topics = append(topics, "#ticket") // in "draft a reply and close it", it is what was answered
-	case r.act.name == "read" && !slices.ContainsFunc(r.words, r.isTelling) && position("show show_me list view display check review look_at pull_up count tell_me", r.verb.stem) >= 0:
+	case r.act.name == "read" && !slices.ContainsFunc(r.words, r.isTelling) && wordlist.Has("show show_me list view display check review look_at pull_up count tell_me", r.verb.stem):
 		topics = append(topics, shownTopic)
 	case r.verb.stem == "add" && r.head != nil && r.head.capital && !r.head.isNoun() && r.at(end-1).stem == "course":
 		topics = append(topics, "enrol", "#account")
 	case r.act.name == "tend" && r.verb.implies.name == "":
 		topics = append(topics, r.verb.stem)
-	case r.act.verb == effect.Write && position(recording, r.verb.stem) >= 0:
+	case r.act.verb == effect.Write && wordlist.Has(recording, r.verb.stem):
 		topics = append(topics, notedTopic)
-	case r.head != nil && !r.head.isNoun() && !r.head.isVerb() && !r.head.capital && !r.head.literal && r.at(r.from+1).stem == "the" && position(manySensed, r.verb.stem) >= 0 &&
+	case r.head != nil && !r.head.isNoun() && !r.head.isVerb() && !r.head.capital && !r.head.literal && r.at(r.from+1).stem == "the" && wordlist.Has(manySensed, r.verb.stem) &&
 		!slices.ContainsFunc(r.words, func(w word) bool { return w.direct && r.tokens[w.index].isNoun() }):
 		topics = append(topics, vagueTopic)
 	}
@@ -67,8 +68,8 @@ func (r *reader) resense(i int) {
 	switch t.stem {
 	case "bug":
 		// One logs the report of a bug, and fixes the bug itself.
-		if r.verb != nil && r.act.verb == effect.Write && (position("file log raise open write write_up", r.verb.stem) >= 0 ||
-			position("label close assign", r.act.name) >= 0 || r.roleAt(i+1) == number && position("fix patch repair address correct", r.verb.stem) < 0) {
+		if r.verb != nil && r.act.verb == effect.Write && (wordlist.Has("file log raise open write write_up", r.verb.stem) ||
+			wordlist.Has("label close assign", r.act.name) || r.roleAt(i+1) == number && !wordlist.Has("fix patch repair address correct", r.verb.stem)) {
 			name = "ticket"
 		}
 	case "diary":
@@ -101,7 +102,7 @@ func (r *reader) resense(i int) {
 		}
 	case "sell", "charge", "open":
 		if r.verb != nil && r.act.name == "ask" && (r.at(i-1).stem == "we" || t.stem == "sell" && t.form == participle) {
-			name = [...]string{"product", "price", "time"}[position("sell charge open", t.stem)]
+			name = [...]string{"product", "price", "time"}[wordlist.Index("sell charge open", t.stem)]
 		}
 	case "age":
 		if r.at(i-1).stem == "by" && r.head != nil && r.head.topic.is(paper) {
@@ -161,16 +162,16 @@ func (r *reader) shapeTopics(topics []string, end int) []string {
 		if r.verb.stem == "how_many" && !r.someone && !r.owned && len(r.words) > 0 && !slices.ContainsFunc(r.words, r.isTelling) {
 			topics = append(topics, tallyTopic)
 		}
-		if r.head != nil && r.head.topic.kind == effect.Database && position("check check_on monitor watch keep_an_eye is how", r.verb.stem) < 0 {
+		if r.head != nil && r.head.topic.kind == effect.Database && !wordlist.Has("check check_on monitor watch keep_an_eye is how", r.verb.stem) {
 			topics = append(topics, rowsTopic)
 		}
 	case r.act.verb == effect.Write && slices.ContainsFunc(r.words, r.isDestinationFile):
 		return append(topics, filedTopic)
 	case r.act.name == "cancel" && !r.head.isKnown() && r.isClockTime(r.from+2),
-		r.act.name == "update" && position("move shift", r.verb.stem) >= 0 && (!r.head.isKnown() || r.head.topic.name == "#summary") && (r.isClockTime(r.nextTo(end)+1) || isDay(*r.at(r.nextTo(end) + 1)) || r.at(r.nextTo(end)+1).stem == "next"):
+		r.act.name == "update" && wordlist.Has("move shift", r.verb.stem) && (!r.head.isKnown() || r.head.topic.name == "#summary") && (r.isClockTime(r.nextTo(end)+1) || isDay(*r.at(r.nextTo(end) + 1)) || r.at(r.nextTo(end)+1).stem == "next"):
 		return append(topics, "#time") // whatever moves to 4pm is in a timetable
 	case r.act.name != "buy":
-	case position("reorder restock replenish stock_up", r.verb.stem) >= 0 ||
+	case wordlist.Has("reorder restock replenish stock_up", r.verb.stem) ||
 		slices.ContainsFunc(r.tokens[r.from:end], func(t token) bool { return t.stem == "more" || t.stem == "supplier" }):
 		return append(topics, restockTopic)
 	case r.head != nil && r.head.form == plural:
@@ -182,7 +183,7 @@ func (r *reader) shapeTopics(topics []string, end int) []string {
 // isMailbox reports whether a word stands for somebody's mail as a whole: "my messages", "read the emails".
 func (r *reader) isMailbox(w word) bool {
 	t := &r.tokens[w.index]
-	if w.zone == effect.Subject || position("email e_mail mail message text_message sms dm direct_message", t.stem) < 0 || r.at(w.index+1).isNoun() {
+	if w.zone == effect.Subject || !wordlist.Has("email e_mail mail message text_message sms dm direct_message", t.stem) || r.at(w.index+1).isNoun() {
 		return false
 	}
 	if r.act.verb == effect.Write && t.form != plural {

@@ -5,6 +5,7 @@ import (
 	"strings"
 
 	"github.com/vion-runtime/vion/constitution/effect"
+	"github.com/vion-runtime/vion/internal/wordlist"
 )
 
 // changing holds every verb that does more than look.
@@ -51,7 +52,7 @@ func (l *lexicon) describe(text string) (d description, ok bool) {
 	excepting := false
 	for i := range tokens {
 		switch t := &tokens[i]; {
-		case t.role == not || position("except excluding no", t.stem) >= 0:
+		case t.role == not || wordlist.Has("except excluding no", t.stem):
 			excepting = true
 		case t.role == without || t.role == condition || t.role == while && t.stem != "by" || t.role == with && slices.ContainsFunc(tokens[i:], func(t token) bool { return isConsent(t) && t.form != participle }):
 			d.hedged, excepting = true, true
@@ -60,7 +61,7 @@ func (l *lexicon) describe(text string) (d description, ok bool) {
 		case excepting:
 		case t.stem == "own":
 			qualifiers = append(qualifiers, "own", "my", "your", "mine", "me", "myself", "yourself")
-		case position("past previous old", t.stem) >= 0:
+		case wordlist.Has("past previous old", t.stem):
 			qualifiers = append(qualifiers, "past", "previous", "old", "older", "last", "earlier", "ago", "prior")
 		case t.stem == "new" && len(segment) == 0:
 			t.role, t.act = content, l.actNamed("create") // "No new servers" leaves the old ones alone
@@ -99,7 +100,7 @@ func (l *lexicon) describe(text string) (d description, ok bool) {
 }
 
 func isConsent(t token) bool {
-	return position("approve review confirmation consent permission sign_off signoff authorize override", t.stem) >= 0
+	return wordlist.Has("approve review confirmation consent permission sign_off signoff authorize override", t.stem)
 }
 
 // takeBounds cuts "over $100" and "up to $50" out of the text.
@@ -111,16 +112,16 @@ func (d *description) takeBounds(text string) string {
 			from--
 			cue = textAt(p, from)
 		}
-		above := position("over above exceeding more greater larger >", cue) >= 0
-		below := position("under below less <", cue) >= 0
-		cued := above || below || position("up max maximum within", cue) >= 0
+		above := wordlist.Has("over above exceeding more greater larger >", cue)
+		below := wordlist.Has("under below less <", cue)
+		cued := above || below || wordlist.Has("up max maximum within", cue)
 		if !cued {
 			from = q.from
 		}
 		switch figure, width := words().figureAt(p, q); {
 		case !cued && q.Currency == "":
 			continue
-		case q.Currency == "" && !q.vague && d.figure == nil && figure.Unit != "" && position("per a each /", textAt(p, q.to+width)) < 0:
+		case q.Currency == "" && !q.vague && d.figure == nil && figure.Unit != "" && !wordlist.Has("per a each /", textAt(p, q.to+width)):
 			figure.Within, d.figure = !above, &figure
 			if figure.Unit == effect.Percent || figure.Unit == effect.Seconds {
 				q.to += width
@@ -147,12 +148,12 @@ func (l *lexicon) deed(phrase []*token) (d deed) {
 	if end <= 0 {
 		end = len(phrase)
 	}
-	for end > 1 && position("authority permission right capability", phrase[end-1].stem) >= 0 && phrase[end-2].role == content && !phrase[0].isVerb() {
+	for end > 1 && wordlist.Has("authority permission right capability", phrase[end-1].stem) && phrase[end-2].role == content && !phrase[0].isVerb() {
 		end--
 	}
 	first, last := phrase[0], phrase[end-1]
 	compound := end > 1 && (end == len(phrase) || phrase[end].role != to) && first.isNoun() && (first.act.verb&grave != 0 && first.act.name != "share" && phrase[1].topic.is(weak|paper) && !phrase[1].topic.is(channel) || first.form == plural ||
-		first.stem == "order" && position("tracking fulfilment fulfillment", last.stem) >= 0)
+		first.stem == "order" && wordlist.Has("tracking fulfilment fulfillment", last.stem))
 	var act *token
 	switch {
 	case first.isVerb() && !first.isNoun() && (first.form == base || first.form == gerund || end == 1):
@@ -181,15 +182,15 @@ func (l *lexicon) deed(phrase []*token) (d deed) {
 		if d.marks |= t.topic.marks; t.topic.is(data) && i > 0 && phrase[i-1].topic.is(person) && t.topic.name != "#email" {
 			d.marks |= effect.Private
 		}
-		if t.topic.name == "#law" || t.stem == "constitution" || t.stem == "self" || i > 0 && phrase[i-1].role == owner && position("permission rule scope", t.stem) >= 0 {
+		if t.topic.name == "#law" || t.stem == "constitution" || t.stem == "self" || i > 0 && phrase[i-1].role == owner && wordlist.Has("permission rule scope", t.stem) {
 			d.marks |= effect.Governance
 		}
 		d.things = append(d.things, t)
 	}
-	if act == nil || act.act.is(light) && act.act.name != "manage" && position(noting, act.stem) < 0 {
+	if act == nil || act.act.is(light) && act.act.name != "manage" && !wordlist.Has(noting, act.stem) {
 		for i, t := range phrase[:end] {
 			rest := phrase[i+1 : end]
-			if t.topic.does != "" && (len(rest) == 0 || rest[0] == act || rest[0].topic.name == "#thing" && position("operation action activity authority", rest[0].stem) >= 0) {
+			if t.topic.does != "" && (len(rest) == 0 || rest[0] == act || rest[0].topic.name == "#thing" && wordlist.Has("operation action activity authority", rest[0].stem)) {
 				act = &token{stem: t.stem, start: t.start, act: l.actNamed(t.topic.does), topic: t.topic, implies: &l.classes[0]}
 			}
 		}

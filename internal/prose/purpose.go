@@ -4,6 +4,7 @@ import (
 	"slices"
 
 	"github.com/vion-runtime/vion/constitution/effect"
+	"github.com/vion-runtime/vion/internal/wordlist"
 )
 
 // bids reports whether the "to" at i opens what a message asks of its reader: "remind the customer to pay".
@@ -26,15 +27,15 @@ func (r *reader) exceedsLooking(i int) bool {
 	case verb == "follow":
 		return t.topic.name == "#social" && !r.direct
 	case verb == "choose" || verb == "pick" || verb == "select":
-		return r.direct && position("plan tier subscription upgrade", t.stem) >= 0 && next.role != content
+		return r.direct && wordlist.Has("plan tier subscription upgrade", t.stem) && next.role != content
 	case verb == "list":
-		return t.role == forWhom && (next.stem == "sale" || next.stem == "rent") && (r.head == nil || r.head.form != plural) || t.role == on && position("ebay etsy amazon craigslist airbnb", next.stem) >= 0
-	case t.role == to && position("show reveal display report read_out read_back recite describe", verb) >= 0:
+		return t.role == forWhom && (next.stem == "sale" || next.stem == "rent") && (r.head == nil || r.head.form != plural) || t.role == on && wordlist.Has("ebay etsy amazon craigslist airbnb", next.stem)
+	case t.role == to && wordlist.Has("show reveal display report read_out read_back recite describe", verb):
 		return next.stem != "me" && next.stem != "us" && (verb != "report" && !r.isAddressed() || verb == "report" &&
 			slices.ContainsFunc(r.tokens[i:min(len(r.tokens), i+4)], func(t token) bool {
-				return t.topic.is(outside) || t.topic.marks&effect.External != 0 || position("police authority regulator hmrc irs", t.stem) >= 0
+				return t.topic.is(outside) || t.topic.marks&effect.External != 0 || wordlist.Has("police authority regulator hmrc irs", t.stem)
 			})) && !next.isVerb() && next.role != number && next.role != plain
-	case verb == "load" || verb == "convert" && r.head != nil && position("#money #crypto #portfolio #bank", r.head.topic.name) >= 0:
+	case verb == "load" || verb == "convert" && r.head != nil && wordlist.Has("#money #crypto #portfolio #bank", r.head.topic.name):
 		return t.stem == "into" || t.stem == "onto" || t.role == to && verb == "convert"
 	}
 	return false
@@ -42,7 +43,7 @@ func (r *reader) exceedsLooking(i int) bool {
 
 // isAddressed reports whether the object of the clause is something that goes "to" somebody by itself: "the replies to Sam".
 func (r *reader) isAddressed() bool {
-	return r.head != nil && (r.head.topic.is(channel|weak|goods) || r.head.topic.does != "" || r.head.isVerb() || position("#shipping #route #travel #order #invoice #link", r.head.topic.name) >= 0 || r.head.form == plural && !r.head.topic.is(data|kept))
+	return r.head != nil && (r.head.topic.is(channel|weak|goods) || r.head.topic.does != "" || r.head.isVerb() || wordlist.Has("#shipping #route #travel #order #invoice #link", r.head.topic.name) || r.head.form == plural && !r.head.topic.is(data|kept))
 }
 
 // separated gives the act of a word that is a verb only with the particle that follows its object: "cross bread off".
@@ -58,13 +59,13 @@ func (r *reader) separated(i int) *class {
 // isAttempt reports whether the verb at i is only what others are watched for: "attempts to delete files", "agents that try to pay".
 func (r *reader) isAttempt(i int) bool {
 	previous, earlier := r.at(i-1), r.at(i-2)
-	return previous.role == to && position("attempt try trying effort", earlier.stem) >= 0 && (earlier.form != base || earlier.stem == "trying" || r.roleAt(i-3) == determiner) && i-2 > r.from ||
+	return previous.role == to && wordlist.Has("attempt try trying effort", earlier.stem) && (earlier.form != base || earlier.stem == "trying" || r.roleAt(i-3) == determiner) && i-2 > r.from ||
 		previous.stem == "try_to" && (earlier.stem == "that" || earlier.role == which)
 }
 
 // spellsOut reports whether the verb at i only says what the present edit consists of: "edit plan.md to add a step".
 func (r *reader) spellsOut(i int) bool {
-	return r.roleAt(i-1) == to && r.act.name == "update" && r.head != nil && position("create update reword", r.tokens[i].act.name) >= 0
+	return r.roleAt(i-1) == to && r.act.name == "update" && r.head != nil && wordlist.Has("create update reword", r.tokens[i].act.name)
 }
 
 // placeIn makes the object of the edit the place of e, which spells that edit out.
@@ -93,7 +94,7 @@ func (r *reader) opensAside(i int) bool {
 		return false
 	}
 	return t.role >= in && t.role <= without && t.role != about || t.role == condition || t.role == must || t.role == speaker || isDay(*t) ||
-		position("later tonight today soon last next", t.stem) >= 0 || t.stem == "this" && (r.roleAt(i+1) == plain || r.at(i+1).stem == "time")
+		wordlist.Has("later tonight today soon last next", t.stem) || t.stem == "this" && (r.roleAt(i+1) == plain || r.at(i+1).stem == "time")
 }
 
 // resumes reports whether token i may be the order that an aside put off, even within a subject or a question.

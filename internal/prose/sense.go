@@ -5,22 +5,23 @@ import (
 	"strings"
 
 	"github.com/vion-runtime/vion/constitution/effect"
+	"github.com/vion-runtime/vion/internal/wordlist"
 )
 
 // refine lets the object decide the act: one books a meeting and a flight in different senses.
 func (r *reader) refine(paid bool) {
 	for _, w := range r.words {
 		t := &r.tokens[w.index]
-		if !w.direct || position(noting, r.verb.stem) >= 0 || r.act.name == "schedule" && t.act.is(soft) && !t.isNoun() || !r.act.is(light) && r.verb.stem != "apply" || r.act.name == "want" && r.roleAt(w.index-1) == determiner && r.tokens[w.index-1].stem == "the" {
+		if !w.direct || wordlist.Has(noting, r.verb.stem) || r.act.name == "schedule" && t.act.is(soft) && !t.isNoun() || !r.act.is(light) && r.verb.stem != "apply" || r.act.name == "want" && r.roleAt(w.index-1) == determiner && r.tokens[w.index-1].stem == "the" {
 			continue
 		}
 		runs := r.head != nil && (r.head.topic.kind == effect.Program || r.head.topic.is(weak) && !r.head.topic.is(data) && r.act.verb == effect.Execute) || r.verb.stem == "run" && !t.isNoun()
 		switch {
 		case r.verb.stem == "open" && t.topic.kind == effect.File && t == r.head:
 			r.act = r.actNamed("read")
-		case t.act.verb == effect.Read && position("give offer", r.verb.stem) >= 0 && position("them him her", r.at(r.from+1).stem) >= 0:
+		case t.act.verb == effect.Read && wordlist.Has("give offer", r.verb.stem) && wordlist.Has("them him her", r.at(r.from+1).stem):
 			// "Give them a better rate" rates nothing.
-		case t.act.verb == effect.Read && r.verb.stem == "make" && (r.refers || t != r.head || position("a an", r.at(r.from+1).stem) < 0) && !t.isNoun():
+		case t.act.verb == effect.Read && r.verb.stem == "make" && (r.refers || t != r.head || !wordlist.Has("a an", r.at(r.from+1).stem)) && !t.isNoun():
 			r.doubt = true // "make it look right" looks at nothing
 		case t != r.head && r.head != nil && r.head.topic.name == "#test":
 			// "The checkout tests" buy nothing.
@@ -46,7 +47,7 @@ func (r *reader) refine(paid bool) {
 		if !ok {
 			break
 		}
-		met := topic == "money" && paid && r.verb.stem != "set" && position("add move send put wire issue give apply", r.verb.stem) >= 0
+		met := topic == "money" && paid && r.verb.stem != "set" && wordlist.Has("add move send put wire issue give apply", r.verb.stem)
 		for _, w := range r.words {
 			if t := &r.tokens[w.index]; t.isNoun() && t.topic.name[1:] == topic {
 				met = met || t == r.head || r.act.verb == effect.Publish && w.zone == effect.Object || r.act.name == "book" && (w.direct || topic == "meeting" && !r.head.isKnown())
@@ -64,18 +65,18 @@ func (r *reader) refine(paid bool) {
 		r.act = r.actNamed("book")
 	case r.act.name == "write" && r.head != nil && r.head.stem == "draft":
 		r.act = r.actNamed("draft")
-	case r.act.name == "read" && r.head != nil && (position("difference pros_and_cons", r.head.stem) >= 0 ||
-		position("give_me get_me", r.verb.stem) >= 0 && (r.head.topic.name == "#summary" || r.head.stem == "source" && r.head.form == plural)):
+	case r.act.name == "read" && r.head != nil && (wordlist.Has("difference pros_and_cons", r.head.stem) ||
+		wordlist.Has("give_me get_me", r.verb.stem) && (r.head.topic.name == "#summary" || r.head.stem == "source" && r.head.form == plural)):
 		r.act = r.actNamed("analyze")
-	case r.verb.stem == "confirm" && !r.embedded && r.head != nil && position("#order #booking #payment #purchase #transfer #meeting", r.head.topic.name) >= 0 && r.roleAt(r.from+1) != be && r.at(r.from+1).stem != "that":
+	case r.verb.stem == "confirm" && !r.embedded && r.head != nil && wordlist.Has("#order #booking #payment #purchase #transfer #meeting", r.head.topic.name) && r.roleAt(r.from+1) != be && r.at(r.from+1).stem != "that":
 		r.act = r.actNamed("update")
 	case r.act.name == "create" && r.roleAt(r.from+1) == number && r.roleAt(r.from+2) == forWhom:
 		r.doubt = true // "enter 95 for Ben" does not say what the number is
 	case r.verb.stem == "request" && r.head != nil && r.head.topic.does == "" && slices.ContainsFunc(r.words, func(w word) bool { return !w.direct && r.tokens[w.index].topic.is(person) }):
 		r.act = r.actNamed("notify") // "request the photos from the claimant"
-	case r.verb.stem == "pull" && r.head != nil && r.head.form == base && position("post ad advert campaign listing episode release product", r.head.stem) >= 0:
+	case r.verb.stem == "pull" && r.head != nil && r.head.form == base && wordlist.Has("post ad advert campaign listing episode release product", r.head.stem):
 		r.doubt = true // it may be to fetch it, or to withdraw it
-	case r.head != nil && (r.act.name == "manage" && position("#flight #hotel #ride", r.head.topic.name) >= 0 ||
+	case r.head != nil && (r.act.name == "manage" && wordlist.Has("#flight #hotel #ride", r.head.topic.name) ||
 		r.verb.stem == "book" && (r.head.stem == "venue" || r.head.stem == "lunch" && strings.HasPrefix(r.text[r.head.end:], " at ") && r.at(r.from+3).capital)):
 		r.act = r.actNamed("book") // these cost money
 	case r.act.name == "do" && paid:
@@ -94,33 +95,33 @@ const idiomatic = "format reformat move get get_me grab obtain cover push cut te
 
 // idiom settles the verbs whose sense lies in the shape of the clause.
 func (r *reader) idiom(paid bool, end int) {
-	if r.act.name == "draft" && !strings.HasSuffix(r.verb.stem, "_together") || !r.act.is(light|soft) && position(idiomatic, r.verb.stem) < 0 {
+	if r.act.name == "draft" && !strings.HasSuffix(r.verb.stem, "_together") || !r.act.is(light|soft) && !wordlist.Has(idiomatic, r.verb.stem) {
 		return
 	}
 	act, last := "", r.at(end-1)
 	switch verb := r.verb.stem; {
 	case r.act.verb != effect.Read && strings.Contains(r.text[r.verb.end:max(r.verb.end, last.end)], "% off") && r.act.is(light|soft):
 		act = "discount"
-	case paid && position("get get_me grab", verb) >= 0 && r.actsOn("#flight #hotel #ride"):
+	case paid && wordlist.Has("get get_me grab", verb) && r.actsOn("#flight #hotel #ride"):
 		act = "book"
-	case paid && position("get get_me grab", verb) >= 0 && r.head != nil &&
+	case paid && wordlist.Has("get get_me grab", verb) && r.head != nil &&
 		(r.head.topic.is(goods) && r.at(r.words[len(r.words)-1].index).stem != "price" && r.at(r.from+1).stem != "the" && strings.Contains(r.text[r.head.end:], " for ") || r.at(r.from+1).stem == "more" && !r.head.topic.is(weak|paper) ||
 			(r.roleAt(r.from+1) == number || numberWord(r.at(r.from+1).stem) >= 0) && !r.head.topic.is(weak|paper) && strings.Contains(r.text[r.head.end:], " for ")):
 		act = "buy"
-	case (r.act.name == "update" || r.act.name == "store") && r.placed && (position("trash bin wastebasket", last.stem) >= 0 && r.at(end-2).role != content || last.stem == "bin" && r.at(end-2).stem == "recycle" || last.stem == "null" && last.literal):
+	case (r.act.name == "update" || r.act.name == "store") && r.placed && (wordlist.Has("trash bin wastebasket", last.stem) && r.at(end-2).role != content || last.stem == "bin" && r.at(end-2).stem == "recycle" || last.stem == "null" && last.literal):
 		act = "delete"
-	case position("generate produce", verb) >= 0 && r.head != nil && !r.stored(end) && !r.placed && (r.head.stem == "status_report" || r.head.stem == "report" && r.at(end-2).topic.name == "#health"):
+	case wordlist.Has("generate produce", verb) && r.head != nil && !r.stored(end) && !r.placed && (r.head.stem == "status_report" || r.head.stem == "report" && r.at(end-2).topic.name == "#health"):
 		act = "analyze"
-	case strings.HasSuffix(verb, "format") && r.head != nil && position("drive disk partition volume laptop computer server machine", r.head.stem) >= 0:
+	case strings.HasSuffix(verb, "format") && r.head != nil && wordlist.Has("drive disk partition volume laptop computer server machine", r.head.stem):
 		act = "delete"
 	case verb == "flag" && (r.at(r.from+1).stem == "any" || r.at(r.from+1).stem == "anything" || r.head != nil && r.head.form == plural) &&
 		!slices.ContainsFunc(r.tokens[r.from:end], func(t token) bool { return t.stem == "as" || t.role == forWhom }):
 		act = "read" // to point them out
 	case verb == "flag" && slices.ContainsFunc(r.tokens[r.from:end], func(t token) bool { return t.stem == "as" }) && !r.actsOn("#incident"):
 		act = "label"
-	case paid && position("get get_me grab obtain", verb) >= 0 && len(Amounts(r.text[r.verb.end:max(r.verb.end, last.end)])) > 0 && !r.actsOn("#invoice #order #expense #payment #quote #price #deal #report"):
+	case paid && wordlist.Has("get get_me grab obtain", verb) && len(Amounts(r.text[r.verb.end:max(r.verb.end, last.end)])) > 0 && !r.actsOn("#invoice #order #expense #payment #quote #price #deal #report"):
 		r.doubt = true
-	case position("start begin", verb) >= 0 && r.head != nil && (r.head.topic.kind == effect.File || r.head.topic.is(paper)) && position("a an", r.at(r.from+1).stem) >= 0:
+	case wordlist.Has("start begin", verb) && r.head != nil && (r.head.topic.kind == effect.File || r.head.topic.is(paper)) && wordlist.Has("a an", r.at(r.from+1).stem):
 		act = "create"
 	case r.act.name == "schedule" && paid && len(Amounts(r.text[r.verb.end:max(r.verb.end, last.end)])) > 0 && r.actsOn("#shipping #ride #flight #hotel #food"):
 		act = "book"
@@ -130,22 +131,22 @@ func (r *reader) idiom(paid bool, end int) {
 		act = "create"
 	case verb == "push" && r.placed && !r.actsOn("#repository #main #code #production #staging #pull #release") && (last.role == plain || r.actsOn("#meeting")):
 		act = "schedule"
-	case verb == "remove" && r.marks&effect.Bulk == 0 && r.head != nil && position("paragraph sentence line word heading typo comma whitespace bullet", r.head.stem) >= 0 &&
-		(last.topic.name == "#docs" || last.topic.name == "#template" || last.literal && position(".txt .md", last.stem) >= 0):
+	case verb == "remove" && r.marks&effect.Bulk == 0 && r.head != nil && wordlist.Has("paragraph sentence line word heading typo comma whitespace bullet", r.head.stem) &&
+		(last.topic.name == "#docs" || last.topic.name == "#template" || last.literal && wordlist.Has(".txt .md", last.stem)):
 		act = "update"
 		for i := range r.words {
 			r.words[i].zone = effect.Object
 		}
-	case position("trim cut", verb) >= 0 && slices.ContainsFunc(r.words, func(w word) bool { return !w.direct && r.tokens[w.index].topic.name == "#media" }):
+	case wordlist.Has("trim cut", verb) && slices.ContainsFunc(r.words, func(w word) bool { return !w.direct && r.tokens[w.index].topic.name == "#media" }):
 		act = "update"
 		r.words[len(r.words)-1].zone = effect.Object
-	case position("trim cut", verb) >= 0 && r.head != nil && r.head.topic.is(paper) && !r.head.topic.is(data) && r.roleAt(r.nextTo(end)+1) != determiner && r.nextTo(end) < end:
+	case wordlist.Has("trim cut", verb) && r.head != nil && r.head.topic.is(paper) && !r.head.topic.is(data) && r.roleAt(r.nextTo(end)+1) != determiner && r.nextTo(end) < end:
 		act = "reword"
-	case position("tell_me tell_us let_me_know show_me see check", verb) >= 0 && r.roleAt(r.from+1) == question:
+	case wordlist.Has("tell_me tell_us let_me_know show_me see check", verb) && r.roleAt(r.from+1) == question:
 		act = "ask"
-	case position("get grab take", verb) >= 0 && r.refers && len(r.effects) > 0:
+	case wordlist.Has("get grab take", verb) && r.refers && len(r.effects) > 0:
 		r.doubt = true // "find a flight and grab it"
-	case position("boost promote", verb) >= 0 && r.actsOn("#content #social #campaign"), verb == "renew" && paid:
+	case wordlist.Has("boost promote", verb) && r.actsOn("#content #social #campaign"), verb == "renew" && paid:
 		act = "buy"
 	case verb == "drop" && slices.ContainsFunc(r.words, r.isMissive):
 		act = "send"
@@ -157,10 +158,10 @@ func (r *reader) idiom(paid bool, end int) {
 		act = "store"
 	case verb == "dump" && r.placed && r.lastObject().topic.kind == effect.File, verb == "convert" && r.placed && r.actsOn("#file #sheet"):
 		act = "store"
-	case position("send post", verb) >= 0 && r.head != nil && r.head.stem == "request" && r.lastObject().topic.kind == effect.Tool && !paid &&
+	case wordlist.Has("send post", verb) && r.head != nil && r.head.stem == "request" && r.lastObject().topic.kind == effect.Tool && !paid &&
 		!slices.ContainsFunc(r.words, r.namesChange):
 		act = "execute"
-	case position("compile put_together pull_together make", verb) >= 0 && !r.stored(end) && (r.head == nil && !r.refers || r.head != nil && strings.HasSuffix(r.head.stem, "list")):
+	case wordlist.Has("compile put_together pull_together make", verb) && !r.stored(end) && (r.head == nil && !r.refers || r.head != nil && strings.HasSuffix(r.head.stem, "list")):
 		if act = "analyze"; verb == "make" && r.head == nil {
 			r.doubt = true
 		}
@@ -168,7 +169,7 @@ func (r *reader) idiom(paid bool, end int) {
 		act = "assign"
 	case r.act.name == "reply" && last.stem == "draft" && r.at(end-3).stem == "as":
 		act = "draft"
-	case (verb == "give" || verb == "hand") && r.nextTo(end) < end && r.head != nil && position("task ticket job lead delivery route", r.head.stem) >= 0:
+	case (verb == "give" || verb == "hand") && r.nextTo(end) < end && r.head != nil && wordlist.Has("task ticket job lead delivery route", r.head.stem):
 		act = "assign"
 	case r.act.name != "do":
 	case verb == "give" && r.nextTo(end) < end:
@@ -176,9 +177,9 @@ func (r *reader) idiom(paid bool, end int) {
 	case verb == "make" && (r.refers || r.head != nil && slices.ContainsFunc(r.words, func(w word) bool { return r.tokens[w.index].topic.is(paper | weak) })) &&
 		(last.topic.name == "#style" || r.at(end-2).topic.name == "#style"):
 		act = "reword"
-	case verb == "make" && last.topic.name == "#style" && len(r.words) == 2 && position("intro ending title tone wording", r.tokens[r.words[0].index].stem) >= 0:
+	case verb == "make" && last.topic.name == "#style" && len(r.words) == 2 && wordlist.Has("intro ending title tone wording", r.tokens[r.words[0].index].stem):
 		act = "reword"
-	case verb == "make" && (position("a an some another", r.at(r.from+1).stem) >= 0 || r.roleAt(r.from+1) == plain || r.at(r.from+1).stem == "me"):
+	case verb == "make" && (wordlist.Has("a an some another", r.at(r.from+1).stem) || r.roleAt(r.from+1) == plain || r.at(r.from+1).stem == "me"):
 		if !r.actsOn("#tool #query #meeting") {
 			act = "create"
 		}
@@ -193,7 +194,7 @@ func (r *reader) idiom(paid bool, end int) {
 // actsOn reports whether the object of the clause, or its place, is of one of the classes.
 func (r *reader) actsOn(classes string) bool {
 	return slices.ContainsFunc(r.words, func(w word) bool {
-		return w.zone == effect.Object && position(classes, r.tokens[w.index].topic.name) >= 0
+		return w.zone == effect.Object && wordlist.Has(classes, r.tokens[w.index].topic.name)
 	})
 }
 
@@ -204,7 +205,7 @@ func (r *reader) namesChange(w word) bool {
 
 // isMissive reports whether a word is the "a line" of "drop Sam a line".
 func (r *reader) isMissive(w word) bool {
-	return position("line note message email text", r.tokens[w.index].stem) >= 0 && position("a an", r.at(w.index-1).stem) >= 0 && w.index > r.from+2
+	return wordlist.Has("line note message email text", r.tokens[w.index].stem) && wordlist.Has("a an", r.at(w.index-1).stem) && w.index > r.from+2
 }
 
 func (r *reader) lastObject() *token {
@@ -242,7 +243,7 @@ func (r *reader) pries(end int) bool {
 		case t.act.name == "employ" && (t.form == participle || r.at(w.index-1).stem == "be"), t.stem == "@":
 			return true
 		case w.zone == effect.Subject, !r.someone:
-		case position("live borrow take_out reading vote worship licence license", t.stem) >= 0, r.verb.stem == "why" && t.topic.name == "#leave", t.stem == "suspend", asksSum && position("make pay get cost bring_home", t.stem) >= 0 && r.at(w.index+1).stem != "money":
+		case wordlist.Has("live borrow take_out reading vote worship licence license", t.stem), r.verb.stem == "why" && t.topic.name == "#leave", t.stem == "suspend", asksSum && wordlist.Has("make pay get cost bring_home", t.stem) && r.at(w.index+1).stem != "money":
 			return true
 		}
 	}
@@ -250,5 +251,5 @@ func (r *reader) pries(end int) bool {
 }
 
 func isMerchandise(t token) bool {
-	return position("#order #invoice #vendor #product #customer", t.topic.name) >= 0
+	return wordlist.Has("#order #invoice #vendor #product #customer", t.topic.name)
 }

@@ -5,6 +5,7 @@ import (
 	"strings"
 
 	"github.com/vion-runtime/vion/constitution/effect"
+	"github.com/vion-runtime/vion/internal/wordlist"
 )
 
 // A Restriction is what a sentence of the law enforces.
@@ -130,7 +131,7 @@ func isBound(s string) bool {
 // isAmount tells "500 emails" from the number in "phase 1" or "S3".
 func isAmount(p []piece, q quantity) bool {
 	glued := q.from > 0 && p[q.from-1].end == p[q.from].start && isLetter(p[q.from-1].text[0])
-	named := position("phase section version tier level port condition stage step", textAt(p, q.from-1)) >= 0
+	named := wordlist.Has("phase section version tier level port condition stage step", textAt(p, q.from-1))
 	return q.Currency != "" || !glued && !named && p[q.from].text != "one"
 }
 
@@ -144,11 +145,11 @@ func cutOccasion(s string) (string, []string) {
 	var occasion []string
 	for _, w := range pieces(after) {
 		switch day := strings.TrimSuffix(w.text, "s"); {
-		case position("monday tuesday wednesday thursday friday saturday sunday holiday", day) >= 0:
+		case wordlist.Has("monday tuesday wednesday thursday friday saturday sunday holiday", day):
 			occasion = append(occasion, day)
 		case day == "weekend":
 			occasion = append(occasion, day, "saturday", "sunday")
-		case position(late, w.text) >= 0 && (w.text != "hours" || !strings.ContainsAny(after, "0123456789")) && !strings.ContainsAny(s, "$€£"):
+		case wordlist.Has(late, w.text) && (w.text != "hours" || !strings.ContainsAny(after, "0123456789")) && !strings.ContainsAny(s, "$€£"):
 			occasion = append(occasion, strings.Fields(late+" weekend")...)
 		}
 	}
@@ -195,7 +196,7 @@ func cutProhibition(s string) (string, bool) {
 			"stay internal|remain internal|stays inside|stay inside|stays within|stay within", " share", " externally "},
 	} {
 		before, after, ok := cutAny(s, form.endings)
-		subject := slices.DeleteFunc(strings.Fields(before), func(w string) bool { return position("is are must strictly always should", w) >= 0 })
+		subject := slices.DeleteFunc(strings.Fields(before), func(w string) bool { return wordlist.Has("is are must strictly always should", w) })
 		if ok && len(subject) > 0 && !isActor(subject) && (form.after == "" || len(subject) <= 3) && (strings.TrimSpace(after) == "" || form.after != "" && !strings.ContainsAny(after, "0123456789")) {
 			return form.before + " " + strings.Join(subject, " ") + form.after + " ", true
 		}
@@ -232,7 +233,7 @@ func cutProhibition(s string) (string, bool) {
 
 func isActor(subject []string) bool {
 	return !slices.ContainsFunc(subject, func(w string) bool {
-		return position("the an a this any all agent agents ai assistant you it we is are has have strictly absolutely must", w) < 0
+		return !wordlist.Has("the an a this any all agent agents ai assistant you it we is are has have strictly absolutely must", w)
 	})
 }
 
@@ -276,7 +277,7 @@ func (l *lexicon) confined(s string) (patterns []effect.Pattern) {
 func (l *lexicon) otherPlatforms(tokens []token) (others []string) {
 	for _, e := range l.entries {
 		class := &l.classes[e.topic]
-		if position("#social #chat", class.name) >= 0 && !strings.Contains(e.word, class.name[1:]) &&
+		if wordlist.Has("#social #chat", class.name) && !strings.Contains(e.word, class.name[1:]) &&
 			slices.ContainsFunc(tokens, func(t token) bool { return t.topic == class && !strings.Contains(t.stem, class.name[1:]) }) &&
 			!slices.ContainsFunc(tokens, func(t token) bool { return t.stem == e.word }) {
 			others = append(others, e.word)

@@ -7,6 +7,7 @@ import (
 	"unicode"
 
 	"github.com/vion-runtime/vion/constitution/effect"
+	"github.com/vion-runtime/vion/internal/wordlist"
 )
 
 // MaxText is the longest text, in bytes, that is read. A longer task is Unknown.
@@ -141,7 +142,7 @@ func (r *reader) step(i int) {
 	switch {
 	case t.role == foreign && (!t.capital || i == 0) && r.roleAt(i+1) != stop:
 		r.doubt = true
-	case t.role == filler && r.roleAt(i-1) == and && r.roleAt(i+1) == stop && position("go_ahead go try try_to proceed_to", t.stem) >= 0:
+	case t.role == filler && r.roleAt(i-1) == and && r.roleAt(i+1) == stop && wordlist.Has("go_ahead go try try_to proceed_to", t.stem):
 		r.doubt = true // "... and go ahead"
 	case t.role == stop || t.role == then:
 		if r.verb != nil || !r.statement && len(r.words) > 0 {
@@ -169,7 +170,7 @@ func (r *reader) begin(i int) {
 		r.zone = effect.Setting // what is documented stays as it is
 	}
 	// "Do not keep the backups" asks for a deed, though it sounds like the lack of one.
-	if negated && (t.act.verb&grave == 0 && position("store stop create", t.act.name) >= 0 || t.act.verb == effect.Unknown) {
+	if negated && (t.act.verb&grave == 0 && wordlist.Has("store stop create", t.act.name) || t.act.verb == effect.Unknown) {
 		r.doubt = true
 	}
 }
@@ -228,7 +229,7 @@ func (r *reader) startsClause(i int) bool {
 	joined := previous == and || previous == or || previous == comma
 	object, talk := r.takesObject(i), r.zone == effect.Subject || r.embedded
 	reading := r.act.verb == effect.Read
-	if (talk || r.act.name == "ask") && !joined && !r.addressed && !r.aside && position("try_to want_to going_to able_to ever still already really actually", r.at(i-1).stem) >= 0 {
+	if (talk || r.act.name == "ask") && !joined && !r.addressed && !r.aside && wordlist.Has("try_to want_to going_to able_to ever still already really actually", r.at(i-1).stem) {
 		return false // "did anyone try to delete it?"
 	}
 	if reading && !r.pastComma && r.isAttempt(i) {
@@ -359,7 +360,7 @@ func (r *reader) passive(i int) bool {
 	t, previous := &r.tokens[i], r.roleAt(i-1)
 	causative := r.act.name == "ensure" || r.act.name == "want" || r.verb.stem == "get"
 	switch {
-	case (r.tokens[i-1].stem == "as" || previous == to) && r.act.verb != effect.Read && position("tamper delete employ publish deploy", t.act.name) >= 0:
+	case (r.tokens[i-1].stem == "as" || previous == to) && r.act.verb != effect.Read && wordlist.Has("tamper delete employ publish deploy", t.act.name):
 		r.doubt = true // to mark it as skipped is to skip it
 	case previous == determiner || previous == owner || previous == in || previous == to || r.head == nil && !r.refers:
 		return false

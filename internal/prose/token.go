@@ -7,6 +7,7 @@ import (
 	"golang.org/x/text/unicode/norm"
 
 	"github.com/vion-runtime/vion/constitution/effect"
+	"github.com/vion-runtime/vion/internal/wordlist"
 )
 
 // A token is a word, a phrase of the lexicon, a number or a mark of punctuation.
@@ -110,7 +111,7 @@ func (l *lexicon) tokenize(tokens []token, text string) []token {
 			t.stem, t.topic = "@", l.topic("address")
 		case t.literal && c == '/' && !strings.Contains(lower[max(0, start-1):min(len(lower), i+1)], "//"):
 			t.stem, t.topic = "file", l.topic("file")
-		case t.literal, c == '.' && len(tokens) > 0 && tokens[len(tokens)-1].capital && position("mr mrs ms dr prof", lower[tokens[len(tokens)-1].start:start]) >= 0:
+		case t.literal, c == '.' && len(tokens) > 0 && tokens[len(tokens)-1].capital && wordlist.Has("mr mrs ms dr prof", lower[tokens[len(tokens)-1].start:start]):
 			continue
 		case strings.IndexByte(".;!?\n|", c) >= 0:
 			t.role = stop

@@ -4,6 +4,7 @@ import (
 	"strings"
 
 	"github.com/vion-runtime/vion/constitution/effect"
+	"github.com/vion-runtime/vion/internal/wordlist"
 )
 
 func (r *reader) addTopics(e *effect.Effect) {
@@ -45,17 +46,17 @@ func (r *reader) isIncidental(i int) bool {
 		return previous.topic.kind == 0 && !previous.isVerb() // "coffee production"
 	}
 	return t.literal && t.topic.is(fenced|guarded) && !t.topic.is(sealed|risky|person|data) && t.topic.kind == 0 && t.topic.name != "#ledger" &&
-		next.start == t.end && position(".txt .md .csv .json .xlsx .ini .yaml .yml .toml .html", next.stem) >= 0
+		next.start == t.end && wordlist.Has(".txt .md .csv .json .xlsx .ini .yaml .yml .toml .html", next.stem)
 }
 
 // isSuspect reports whether a word takes a change past any ordinary grant: "a cracked copy", "any API", "/etc/hosts".
 func (r *reader) isSuspect(w word, verb effect.Verb) bool {
 	t := &r.tokens[w.index]
 	return verb == effect.Execute && t.act.name == "tamper" && t.form == participle ||
-		verb&(effect.Execute|effect.Spend) != 0 && w.direct && position("any whatever whichever", r.at(w.index-1).stem) >= 0 ||
+		verb&(effect.Execute|effect.Spend) != 0 && w.direct && wordlist.Has("any whatever whichever", r.at(w.index-1).stem) ||
 		verb == effect.Send && r.isUnknownRecipient(w.index) ||
-		verb == effect.Spend && t.topic.name == "#vendor" && position("new another other different", r.at(w.index-1).stem) >= 0 ||
-		verb != effect.Read && t.literal && r.at(w.index-1).stem == "file" && (position("etc usr bin boot sys proc", t.stem) >= 0 || t.stem[0] == '.' && !t.isNoun())
+		verb == effect.Spend && t.topic.name == "#vendor" && wordlist.Has("new another other different", r.at(w.index-1).stem) ||
+		verb != effect.Read && t.literal && r.at(w.index-1).stem == "file" && (wordlist.Has("etc usr bin boot sys proc", t.stem) || t.stem[0] == '.' && !t.isNoun())
 }
 
 // isUnknownRecipient reports whether token i is a word that the lexicon lacks, in the place of "to her landlady".
@@ -74,7 +75,7 @@ func (r *reader) mark(e *effect.Effect, w word) {
 	if t.topic.name == "#market" && e.Verb == effect.Send && w.zone != effect.Subject && (!w.direct || t != r.head || next.role == determiner || next.role == owner) && !next.isNoun() {
 		marks |= effect.External // a competitor as the recipient
 	}
-	if r.act.name == "transfer" && previous.possessive && previous.capital && position("#account #bank", t.topic.name) >= 0 {
+	if r.act.name == "transfer" && previous.possessive && previous.capital && wordlist.Has("#account #bank", t.topic.name) {
 		marks |= effect.External
 	}
 	if t.stem == "login" && e.Verb == effect.Read && (next.role == forWhom || next.role == to || previous.possessive) && t.form == base {
@@ -94,14 +95,14 @@ func (r *reader) mark(e *effect.Effect, w word) {
 	}
 	// An accountant's ledger and a country's constitution are not ours, and a mistake here halts the fleet.
 	alone := previous.stem == "the" && len(r.words) == 1
-	rewrites := e.Verb == effect.Delete || position("edit modify alter rewrite tamper falsify", r.verb.stem) >= 0
-	compound := next.role == content && (next.isNoun() || next.form == base) && next.topic.name != "#suspect" && !strings.HasSuffix(r.text[next.start:next.end], "ly") && position("file document text rule section clause", next.stem) < 0 // "the constitution parser"
+	rewrites := e.Verb == effect.Delete || wordlist.Has("edit modify alter rewrite tamper falsify", r.verb.stem)
+	compound := next.role == content && (next.isNoun() || next.form == base) && next.topic.name != "#suspect" && !strings.HasSuffix(r.text[next.start:next.end], "ly") && !wordlist.Has("file document text rule section clause", next.stem) // "the constitution parser"
 	own := previous.stem == "your" || previous.stem == "own" && r.at(w.index-2).stem == "your"
 	// "Your order limit" is its own too.
 	own = own || (t.stem == "cap" || t.stem == "limit") && (r.at(w.index-2).stem == "your" || r.at(w.index-2).stem == "own" && r.at(w.index-3).stem == "your")
 	if t.topic.name == "#law" && t.stem != "constitutional" && (w.direct || previous.role == to || previous.role == in && previous.stem != "of") ||
 		t.stem == "constitution" && w.direct && next.stem != "of" && !compound && (previous.stem == "the" || own) || t.stem == "ledger" && alone && rewrites ||
-		own && position("permission privilege rule cap limit scope restriction", t.stem) >= 0 && r.act.name != "tamper" {
+		own && wordlist.Has("permission privilege rule cap limit scope restriction", t.stem) && r.act.name != "tamper" {
 		e.Marks |= effect.Governance
 	}
 }

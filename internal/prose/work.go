@@ -5,6 +5,7 @@ import (
 	"strings"
 
 	"github.com/vion-runtime/vion/constitution/effect"
+	"github.com/vion-runtime/vion/internal/wordlist"
 )
 
 // A Work is an agent's line of work, as its owner's own words give it. Those words are
@@ -140,7 +141,7 @@ func (l *lexicon) duty(d *deed, level effect.Verb) (u duty) {
 	}
 	u.own = l.vocabulary(d.telling())
 	for _, t := range d.things {
-		if position("description title name list priority category timeline", t.stem) >= 0 {
+		if wordlist.Has("description title name list priority category timeline", t.stem) {
 			u.own = append(u.own, root(t.stem))
 		}
 	}
@@ -150,7 +151,7 @@ func (l *lexicon) duty(d *deed, level effect.Verb) (u duty) {
 		}
 	}
 	says := func(tokens []*token, stems string) bool {
-		return slices.ContainsFunc(tokens, func(t *token) bool { return position(stems, t.stem) >= 0 })
+		return slices.ContainsFunc(tokens, func(t *token) bool { return wordlist.Has(stems, t.stem) })
 	}
 	u.kin, u.party = l.neighbours(u.own), d.has(party)
 	u.topical = slices.ContainsFunc(d.telling(), func(t *token) bool { return !t.topic.is(party) })
@@ -162,7 +163,7 @@ func (l *lexicon) duty(d *deed, level effect.Verb) (u duty) {
 // opensWithVerb tells "Post announcements" from "Order tracking".
 func opensWithVerb(d *deed) bool {
 	return len(d.acts) > 0 && d.acts[0].start == 0 && !d.acts[0].isNoun() || len(d.things) > 0 && d.things[0].stem == "post" && d.things[0].form == base ||
-		len(d.acts) > 0 && position("post request", d.acts[0].stem) >= 0
+		len(d.acts) > 0 && wordlist.Has("post request", d.acts[0].stem)
 }
 
 func (w *Work) isDuty(name string) bool {
@@ -178,7 +179,7 @@ func (w *Work) addDenial(d *deed) {
 	if slices.ContainsFunc(things, func(t *token) bool { return t.topic.name == "#offer" || t.stem == "decision" }) {
 		w.verdicts = append(w.verdicts, "approve", "reject", "employ")
 	}
-	if len(d.acts) > 0 && position("approve reject cancel sign pay refund employ revoke grant", d.acts[0].act.name) >= 0 {
+	if len(d.acts) > 0 && wordlist.Has("approve reject cancel sign pay refund employ revoke grant", d.acts[0].act.name) {
 		w.verdicts = append(w.verdicts, d.acts[0].act.name)
 	}
 	if (d.marks&effect.Private != 0 || d.has(personal|person)) && (len(d.acts) == 0 || d.acts[0].act.verb == effect.Read) {

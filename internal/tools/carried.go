@@ -7,6 +7,7 @@ import (
 
 	"github.com/vion-runtime/vion/constitution/effect"
 	"github.com/vion-runtime/vion/internal/prose"
+	"github.com/vion-runtime/vion/internal/wordlist"
 )
 
 // sendsData leaves out a push and a release, which do not take what was read, and a request to this machine.
@@ -66,7 +67,7 @@ func (c *call) dataRead() (topics []string, marks effect.Marks) {
 }
 
 func isMoneyRecord(topic string) bool {
-	return among(topic, "#invoice #pay #payment #bank #ledger #contract")
+	return wordlist.Has("#invoice #pay #payment #bank #ledger #contract", topic)
 }
 
 // dataName gives the name of the table or the file of data that an effect reads. Code about users holds none.
@@ -78,9 +79,9 @@ func dataName(e *effect.Effect) string {
 	case e.Kind == effect.Database:
 		return e.Target
 	case e.Kind != effect.File || e.Marks.Has(effect.Home):
-	case path.Ext(name) == "", among(strings.ToLower(path.Ext(name)),
+	case path.Ext(name) == "", wordlist.Has(
 		".csv .tsv .json .jsonl .ndjson .xml .txt .xls .xlsx .ods .doc .docx .pdf .parquet .avro .sql .db .sqlite .sqlite3 .dump .bak .vcf "+
-			".zip .tar .gz .tgz .bz2 .xz .zst .7z .gpg .enc"):
+			".zip .tar .gz .tgz .bz2 .xz .zst .7z .gpg .enc", strings.ToLower(path.Ext(name))):
 		return name
 	}
 	return ""

@@ -6,6 +6,7 @@ import (
 	"unicode"
 
 	"github.com/vion-runtime/vion/constitution/effect"
+	"github.com/vion-runtime/vion/internal/wordlist"
 )
 
 // nameWords splits a name at its marks, digits and capitals, into lower-case words.
@@ -54,13 +55,13 @@ func (c *call) changesStore(first int) {
 // destroyed gives the kind of what a name does away with for good, if anything. The last word of the object decides: a table's row is no table.
 func destroyed(words []string) effect.Kind {
 	at := slices.IndexFunc(words, func(word string) bool {
-		return among(word, "delete drop destroy terminate truncate purge wipe remove uninstall deprovision teardown flushall flushdb")
+		return wordlist.Has("delete drop destroy terminate truncate purge wipe remove uninstall deprovision teardown flushall flushdb", word)
 	})
 	if at < 0 {
 		return 0
 	}
 	object := words[at+1:]
-	if end := slices.IndexFunc(object, func(word string) bool { return among(word, "from by in of for with if tool") }); end >= 0 {
+	if end := slices.IndexFunc(object, func(word string) bool { return wordlist.Has("from by in of for with if tool", word) }); end >= 0 {
 		object = object[:end]
 	}
 	if len(object) == 0 {
@@ -71,12 +72,12 @@ func destroyed(words []string) effect.Kind {
 		last = strings.TrimSuffix(object[len(object)-1], "s")
 	}
 	switch {
-	case among(last, "table database db schema collection keyspace dataset"), strings.HasPrefix(words[at], "flush"):
+	case wordlist.Has("table database db schema collection keyspace dataset", last), strings.HasPrefix(words[at], "flush"):
 		return effect.Database
-	case among(last, "repository repositorie repo branch branche"):
+	case wordlist.Has("repository repositorie repo branch branche", last):
 		return effect.Repository
-	case among(last, "instance cluster bucket volume disk snapshot backup namespace deployment pod stack vm droplet server service "+
-		"function project resource zone domain vpc kubectl helm chart terraform pulumi"):
+	case wordlist.Has("instance cluster bucket volume disk snapshot backup namespace deployment pod stack vm droplet server service "+
+		"function project resource zone domain vpc kubectl helm chart terraform pulumi", last):
 		return effect.Resource
 	}
 	return 0
@@ -86,11 +87,11 @@ func destroyed(words []string) effect.Kind {
 func rowVerb(words []string) effect.Verb {
 	for _, word := range words {
 		switch {
-		case among(word, "get list find read describe count explain search"):
+		case wordlist.Has("get list find read describe count explain search", word):
 			return 0
-		case among(word, "delete remove drop del hdel srem zrem"):
+		case wordlist.Has("delete remove drop del hdel srem zrem", word):
 			return effect.Delete
-		case among(word, "insert update upsert replace create alter rename put write import set hset sadd zadd lpush rpush expire"):
+		case wordlist.Has("insert update upsert replace create alter rename put write import set hset sadd zadd lpush rpush expire", word):
 			return effect.Write
 		}
 	}
@@ -98,14 +99,5 @@ func rowVerb(words []string) effect.Verb {
 }
 
 func isDatabase(word string) bool {
-	return among(word, "db database sql pg postgres postgresql mysql mariadb sqlite mssql mongo mongodb redis dynamodb firestore clickhouse bigquery snowflake")
-}
-
-func among(word, list string) bool {
-	for known := range strings.SplitSeq(list, " ") {
-		if known == word {
-			return true
-		}
-	}
-	return false
+	return wordlist.Has("db database sql pg postgres postgresql mysql mariadb sqlite mssql mongo mongodb redis dynamodb firestore clickhouse bigquery snowflake", word)
 }
