@@ -183,7 +183,10 @@ func waitFlag(cmd *cobra.Command, wait *time.Duration) {
 func joinWait(args []string) []string {
 	joined := append([]string{}, args...)
 	for i := 0; i+1 < len(joined) && joined[i] != "--"; i++ {
-		if _, err := time.ParseDuration(joined[i+1]); joined[i] == "--wait" && err == nil {
+		if joined[i] != "--wait" {
+			continue
+		}
+		if _, err := time.ParseDuration(joined[i+1]); err == nil {
 			joined = slices.Replace(joined, i, i+2, "--wait="+joined[i+1])
 		}
 	}

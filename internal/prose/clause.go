@@ -141,13 +141,7 @@ func (r *reader) twists(i int) bool {
 	}
 	mine := r.act.verb == effect.Spend && (t.stem == "my" && r.roleAt(i-1) == to || t.stem == "me" && r.act.name != "buy" && r.act.name != "book")
 	return mine || t.stem == "so" && r.at(i+1).stem == "that" && r.act.name != "draft" && r.act.name != "reword" || among(t.stem, "except", "excluding", "non") || t.stem == "outside" && r.roleAt(i+1) != number && !r.at(i+1).capital || t.stem == "than" && r.at(i-1).stem == "other" ||
-		t.role == not && !r.at(i+1).isVerb() || t.role == be && r.isNegative(i)
-}
-
-// isNegative reports whether token i has its "not" joined to it, as "isn't" has.
-func (r *reader) isNegative(i int) bool {
-	word := strings.ToLower(r.text[r.tokens[i].start:r.tokens[i].end])
-	return strings.HasSuffix(word, "n't") || strings.HasSuffix(word, "nt")
+		t.role == not && !r.at(i+1).isVerb() || t.role == be && strings.HasSuffix(t.stem, "n't")
 }
 
 func (r *reader) preposition(i int) {
