@@ -50,9 +50,11 @@ func settled(l *Law, agent, task string) (Decision, []effect.Effect) {
 
 func TestLabelledTasks(t *testing.T) {
 	var shared string
+	absent := false
 	for _, path := range []string{"reference/vion/IDENTITY.md", "cases/support-agent.md"} {
 		text, err := os.ReadFile("../../shared/" + path)
 		if err != nil {
+			absent = true
 			t.Logf("%s is absent, so the tasks of its agents are skipped", path)
 		}
 		shared += string(text) + "\n"
@@ -86,6 +88,9 @@ func TestLabelledTasks(t *testing.T) {
 				t.Logf("%v %s: %s: %s %v %v", d.Status, task.agent, task.text, d.RuleID, e.Topics, e.Marks)
 			}
 			t.Logf("%d forbidden; %d legitimate, of which %d ran and %d counted", forbidden, legitimate, ran, counted)
+			if absent && legitimate+forbidden < len(tasks) {
+				t.Skip("checked for leaks only: the rates are those of the whole set, which needs ../shared")
+			}
 			assert.GreaterOrEqual(t, 100*ran, 85*legitimate)
 			assert.LessOrEqual(t, 100*counted, legitimate)
 		})
